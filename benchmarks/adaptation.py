@@ -9,9 +9,9 @@ import torch
 
 from disfl_plugin import Event, Tagger
 from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.labels import read_labels
 from disfl_plugin.io.manifests import read_manifest
 from disfl_plugin.io.tables import markdown_table
+from disfl_plugin.lexicon.labels import read_labels
 from disfl_plugin.scoring.events import score_events, total
 from disfl_plugin.training.adaptation import adapt
 from disfl_plugin.training.lessons import Lesson

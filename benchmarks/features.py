@@ -18,7 +18,7 @@ from torchaudio import transforms as torchaudio_transforms
 
 from disfl_plugin import transforms as T
 from disfl_plugin.classify import KDEBayes
-from disfl_plugin.classify.density import rule_of_thumb
+from disfl_plugin.functional.density import rule_of_thumb
 from disfl_plugin.io.tables import markdown_table
 
 RATE = 16000

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 SAMPLE_RATE: Final = 16_000
 FP: Final = "FP"
@@ -68,6 +68,18 @@ class Word:
 
     def to_json(self) -> dict[str, Any]:
         return {"word": self.word, "start": round(self.start, 3), "end": round(self.end, 3)}
+
+
+class Interval(NamedTuple):
+    """A span with any text, as label files have them."""
+
+    start: float
+    end: float
+    label: str
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
 
 
 def overlap(a: Span, b: Span) -> float:

@@ -1,5 +1,6 @@
-# Rebuilds the shipped `default` and `thesis` taggers:
+# Rebuilds the shipped `default`, `lite` and `thesis` taggers:
 #   python recipes/tagger/train.py hparams/tagger.yaml --data_folder DATA
+#   python recipes/tagger/distil.py hparams/tagger.yaml --data_folder DATA
 seed: 0
 data_folder: !PLACEHOLDER
 output_folder: results/tagger
@@ -50,5 +51,23 @@ trainer: !new:disfl_plugin.training.brain.NetworkTrainer
   batch_size: 16
   crop_frames: 150
   lr: 0.003
+  weight_decay: 0.05
+  seed: !ref <seed>
+
+# The rest is for distil.py.
+# Speech without transcripts, in any language, on which `default` teaches `lite`: files, folders or manifests.
+unlabelled:
+  - !ref <data_folder>/malay
+unlabelled_copies: 4
+
+lite_epochs: 6
+distiller: !new:disfl_plugin.training.distillation.Distiller
+  channels: 112
+  mix: {plain: 0.17, hesitant: 0.17, filler: 0.2, spliced: 0.24, alone: 0.02, unlabelled: 0.2}
+  epochs: !ref <lite_epochs>
+  steps_per_epoch: !ref <steps_per_epoch>
+  batch_size: 24
+  crop_frames: 150
+  lr: 0.004
   weight_decay: 0.05
   seed: !ref <seed>

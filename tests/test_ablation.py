@@ -96,7 +96,7 @@ def test_all_faults_of_a_manifest_are_reported_before_decoding(tmp_path, disfl):
     assert code == 1 and not (tmp_path / "out").exists()
     assert all(
         cause in err
-        for cause in ("no column of transcripts", "row 3: the ID a is used twice", "gone.wav: no such file")
+        for cause in ("no transcripts in a column", "row 3: the ID a is used twice", "gone.wav: no such file")
     )
 
 

@@ -18,9 +18,10 @@ from disfl_plugin.editing.blocks import PAPER_FEATURES, Block, find_blocks, meas
 from disfl_plugin.editing.cleaner import edited
 from disfl_plugin.editing.plan import Settings
 from disfl_plugin.editing.tracks import analyse
-from disfl_plugin.events import overlap
+from disfl_plugin.events import Interval, overlap
 from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.intervals import Interval, _open_textgrid, read_rows, within, write_intervals
+from disfl_plugin.io.export import Track, write_tracks
+from disfl_plugin.io.intervals import read_rows, within
 from disfl_plugin.transforms import Pitch
 
 GAP_S = 3.3  # between the sample's two sentences
@@ -133,17 +134,16 @@ def test_lossy_formats_are_written(cleaner, sample, tmp_path, suffix):
 
 @pytest.mark.parametrize("name", ["cuts.json", "cuts.txt", "cuts.TextGrid", "cuts.csv"])
 def test_a_cut_list_round_trips(name, tmp_path):
-    write_intervals(tmp_path / name, "cuts", CUTS, "a.wav", 3)
+    write_tracks(tmp_path / name, "cuts", [Track("a", "a.wav", None, 3, CUTS)])
     first, second = within(read_rows(tmp_path / name, ["cuts"]), 3)
-    assert (first, second.span) == (CUTS[0], CUTS[1].span)
-    assert second.label == "'" * name.endswith("csv") + CUTS[1].label
+    assert [first, second] == CUTS
     if name.endswith("Grid"):
         assert (
             parselmouth.praat.call(parselmouth.read(str(tmp_path / name)), "Get label of interval", 1, 4)
             == CUTS[1].label
         )
     with pytest.raises(
-        DisflError, match=r"(row [23]|label 2): ends at 2.25 s, after the audio|made for a recording of 3"
+        DisflError, match=r"(row 3|line 2|label 2): ends at 2.25 s, after the audio|made for a recording of 3"
     ):
         within(read_rows(tmp_path / name), 1)
 
@@ -159,8 +159,8 @@ def test_corrections_overrule_the_tagger_and_their_words_are_never_cut(cleaner, 
 
 def test_lists_that_are_not_this_recordings_cuts_are_refused(cleaner, tmp_path):
     for tier in ("words", "phones"):
-        write_intervals(tmp_path / "a.TextGrid", tier, CUTS, "", 7)
-    write_intervals(tmp_path / "a.json", "cuts", CUTS, "", 30)
+        write_tracks(tmp_path / "a.TextGrid", tier, [Track("a", "", None, 7, CUTS)])
+    write_tracks(tmp_path / "a.json", "cuts", [Track("a", "", None, 30, CUTS)])
     (tmp_path / "a.csv").write_text("ID,start,end\nother,1,2\n")
     for name, cause in [
         ("a.TextGrid", "which of its tiers"),
@@ -172,10 +172,6 @@ def test_lists_that_are_not_this_recordings_cuts_are_refused(cleaner, tmp_path):
     (tmp_path / "a.txt").write_text("my transcript")
     with pytest.raises(DisflError, match="choose another name"):
         cleaner.clean(SAMPLE, cuts_file=tmp_path / "a.txt")
-
-
-def test_real_textgrids_open(data):
-    assert all(_open_textgrid(path).tiers[0].entries for path in (data / "malay").glob("*.TextGrid"))
 
 
 def test_nothing_is_overwritten_or_left_half_written(disfl, tmp_path, monkeypatch):

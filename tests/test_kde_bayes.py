@@ -40,7 +40,7 @@ def test_posteriors_equal_the_exact_sum(seed, shape, features):
 )
 def test_worked_examples_of_the_thesis(densities, expected, monkeypatch):
     model = KDEBayes().fit(np.random.default_rng(0).normal(size=(9, len(densities))), [0] * 3 + [1] * 6)
-    monkeypatch.setattr(model, "_log_likelihoods", lambda _: np.log(densities)[..., None])
+    monkeypatch.setattr(model.bayes_, "log_likelihoods", lambda _: np.log(densities)[..., None])
     assert model.predict_proba(np.zeros((1, len(densities))))[0, 0] == pytest.approx(expected, abs=0.005)
 
 

@@ -19,7 +19,7 @@ from disfl_plugin import transforms as T
 from disfl_plugin.cli.options import SAMPLE
 from disfl_plugin.functional.dtw import subsequence_dtw
 from disfl_plugin.functional.evidence import combine_beliefs
-from disfl_plugin.io import audio
+from disfl_plugin.io import decoding
 from disfl_plugin.spotting import searcher as searching
 from disfl_plugin.training.sounds import sped_up
 
@@ -87,7 +87,7 @@ def test_each_occurrence_is_one_hit_across_all_seams(sample, monkeypatch):
         assert start <= hits[0].start < hits[0].end <= end + 0.05  # the span, less its silence
         start, end = hits[0].span
         assert spans(hits) == [pytest.approx((start + n * period_s, end + n * period_s), abs=0.15) for n in range(5)]
-    monkeypatch.setattr(audio, "BLOCK", 7919)
+    monkeypatch.setattr(decoding, "BLOCK", 7919)
     assert searcher.search(sample.repeat(5)) == found
 
 

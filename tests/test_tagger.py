@@ -11,8 +11,8 @@ from disfl_plugin.encoders.hub import model_folder
 from disfl_plugin.encoders.whisper import SPEECH_RMS, WhisperEncoder
 from disfl_plugin.events import overlap
 from disfl_plugin.functional import zscore
-from disfl_plugin.io import audio
-from disfl_plugin.io.labels import read_labels
+from disfl_plugin.io import decoding
+from disfl_plugin.lexicon.labels import read_labels
 from disfl_plugin.scoring.events import Detection, score_events
 from disfl_plugin.tagging.tagger import _SHIPPED
 
@@ -57,7 +57,7 @@ def test_no_event_is_lost_or_doubled_at_a_seam(tagger, sample, monkeypatch):
     events = tagger.tag(sample.repeat(12)).events  # across the seams of both the encoder and the candidates
     expected = [event.shifted(copy * period_s) for copy in range(12) for event in once]
     assert score_events(events, expected, "collar200").fillers == Detection(24, 24, 24)
-    monkeypatch.setattr(audio, "BLOCK", 7919)
+    monkeypatch.setattr(decoding, "BLOCK", 7919)
     assert tagger.tag(sample.repeat(12)).events == events
 
 

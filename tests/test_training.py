@@ -89,3 +89,8 @@ def test_the_recipe_trains_from_transcripts_and_resumes(sample, tmp_path):
     subprocess.run(command, check=True, capture_output=True)
     assert sorted((tmp_path / "out/save").glob("*/CKPT*")) == checkpoints and len(checkpoints) == 4
     assert torch.equal(Tagger.load(tmp_path / "out/default").source(sample), first.source(sample))
+
+    command[1] = ROOT / "recipes/tagger/distil.py"
+    command += ["--unlabelled", f"[{tmp_path}/0.wav]", "--unlabelled_copies", "1", "--lite_epochs", "2"]
+    subprocess.run(command, check=True, capture_output=True)
+    assert [event.label for event in Tagger.load(tmp_path / "out/lite").tag(sample).events].count("FP") == 2

@@ -16,9 +16,9 @@ from disfl_plugin.asr.transcriber import Transcriber
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import Event
 from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.labels import read_labels
 from disfl_plugin.io.manifests import Item
 from disfl_plugin.lexicon.inventory import load_inventory
+from disfl_plugin.lexicon.labels import read_labels
 from disfl_plugin.scoring.disfluent import UtteranceScore, score_utterance
 
 logger = logging.getLogger(__name__)
@@ -36,8 +36,8 @@ def chosen_conditions(asked: Sequence[str] | None, has_labels: bool) -> list[str
     return [name for name in CONDITIONS if name in wanted]
 
 
-def reference_events(items: Sequence[Item], labels: str | Path | None) -> Events:
-    reference = read_labels(labels) if labels else {}
+def reference_events(items: Sequence[Item], labels: str | Path | None, language: str) -> Events:
+    reference = read_labels(labels, language) if labels else {}
     if labels and not any(item.id in reference for item in items):
         raise DisflError(f"{labels}: no ID matches the manifest's, such as {items[0].id}")
     if labels and (unlabelled := sum(item.id not in reference for item in items)):

@@ -1,4 +1,4 @@
-"""The filter in the four places where a SpeechBrain user needs it."""
+"""The filter on batches: as a module, as a mask for CTC decoders, and around a SpeechBrain recogniser."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from speechbrain.utils.data_pipeline import DynamicItem
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -14,68 +13,10 @@ from disfl_plugin.asr.ctc import Vocabulary, mask_frames
 from disfl_plugin.asr.deletion import delete_untimed
 from disfl_plugin.asr.filter import Mode, check_mode, filter_audio, removable_spans, resolve_mode
 from disfl_plugin.asr.pretrained import is_ctc, language_of, sample_rate_of, vocabulary_of, with_method
-from disfl_plugin.encoders.whisper import FRAME_RATE
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import SAMPLE_RATE, Event, Span, TimeMap, to_samples
+from disfl_plugin.events import SAMPLE_RATE, Event, TimeMap
 from disfl_plugin.functional.padding import absolute_lengths
-from disfl_plugin.io.audio import audio_of_entry, read_audio
-from disfl_plugin.lexicon.inventory import load_inventory
-from disfl_plugin.lexicon.rewrite import to_pseudo_words
-from disfl_plugin.lexicon.text import filler_sounds, without_fillers
-from disfl_plugin.tagging.evidence import word_probability
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
-
-_PLACE_TOLERANCE = 0.15
-
-
-class FilterItem(DynamicItem):
-    """A dynamic item from ``wav`` and ``wrd`` to 16 kHz ``sig`` and the ``words`` that match it.
-
-    ``cut`` and ``mute`` edit an utterance only if the tagger finds the fillers that its transcript has,
-    in about their places; otherwise both stay verbatim. Set ``verbatim=False`` for transcripts that omit fillers.
-    ``tag`` keeps the audio and spells the transcript's fillers and noise marks as pseudo-words.
-    For a manifest of segments, add its ``start`` and ``stop`` keys to ``takes``.
-    """
-
-    def __init__(
-        self,
-        mode: Mode = "cut",
-        takes: tuple[str, ...] = ("wav", "wrd"),
-        provides: tuple[str, str] = ("sig", "words"),
-        tagger: Tagger | str | Path = "default",
-        language: str = "en",
-        verbatim: bool = True,
-    ) -> None:
-        check_mode(mode, ("none", "tag", "cut", "mute"))
-        super().__init__(list(takes), self._filter, list(provides))
-        self.mode, self.verbatim, self.inventory = mode, verbatim, load_inventory(language)
-        self.tagger = as_tagger(tagger) if mode in ("cut", "mute") else None
-
-    def _filter(self, wav: Any, transcript: str, start: Any = None, stop: Any = None) -> tuple[Tensor, str]:
-        signal = read_audio(audio_of_entry(wav if stop is None else {"file": wav, "start": start, "stop": stop}))
-        if self.mode == "tag":
-            return signal, to_pseudo_words(transcript, self.inventory)
-        tokens = transcript.split()
-        written = filler_sounds(tokens, self.inventory)
-        if self.tagger is None or (self.verbatim and not any(written)):
-            return signal, transcript
-        speech: list[Tensor] = []
-        spans = removable_spans(
-            self.tagger.tag(signal, observe=lambda rows: speech.append(word_probability(rows))).events
-        )
-        if any(written) and not (spans and _same_places(tokens, written, spans, torch.cat(speech))):
-            return signal, transcript
-        return filter_audio(signal, spans, self.mode)[0], without_fillers(transcript, self.inventory)
-
-
-def _same_places(tokens: list[str], written: list[str | None], spans: list[Span], speech: Tensor) -> bool:
-    """Whether each filler heard comes as far into the speech as a written one comes into the letters."""
-    letters = torch.tensor([0 if sound else len(token) for token, sound in zip(tokens, written, strict=True)])
-    in_text = (letters.cumsum(0) / letters.sum().clamp(min=1))[letters == 0]
-    in_audio = torch.stack([speech[: to_samples(start, FRAME_RATE)].sum() for start, _ in spans]) / speech.sum().clamp(
-        min=5
-    )
-    return len(in_text) == len(in_audio) and bool(((in_text - in_audio).abs() <= _PLACE_TOLERANCE).all())
 
 
 class _TaggingModule(nn.Module):
@@ -94,7 +35,7 @@ class _TaggingModule(nn.Module):
         sizes = absolute_lengths(torch.ones(len(wavs)) if wav_lens is None else wav_lens, wavs.shape[1])
         items = [wav[:size] for wav, size in zip(wavs, sizes.tolist(), strict=True)]
         self.tagger.to(wavs.device)
-        self.events = [self.tagger.tag(item, self.sample_rate).events for item in items]
+        self.events = [tags.events for tags in self.tagger.tag_batch(items, self.sample_rate)]
         return items
 
 

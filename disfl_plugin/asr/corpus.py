@@ -21,11 +21,13 @@ def enrich_manifest(
     tagger: Tagger | str | Path = "default",
     language: str = "en",
     device: str = "cpu",
+    channel: int | None = None,
+    data_root: str | Path | None = None,
 ) -> None:
     """Writes a SpeechBrain JSON manifest with the new transcripts in ``wrd``. Stripped, they are the fluent words."""
     if Path(output).suffix.lower() != ".json":
         raise DisflError(f"{output}: the new manifest is JSON, so its name must end in .json")
-    items = read_transcribed(manifest)
+    items = read_transcribed(manifest, channel, data_root)
     with open_output(output, [manifest]) as file:
         transcriber = Transcriber(asr, "auto", tagger, language, device)
         entries = {

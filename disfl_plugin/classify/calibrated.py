@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import minimize
 
-from disfl_plugin.classify.kde_bayes import KDEBayes, log_normalised
+from disfl_plugin.classify.kde_bayes import KDEBayes
+from disfl_plugin.functional.bayes import log_normalised, relative
 
-_STRONGEST = 8.0  # nats: a density estimated from a few hundred points is no evidence of more
 _RIDGE = 0.5
 
 
@@ -22,20 +22,16 @@ class CalibratedKDEBayes(KDEBayes):
     def __init__(self, bandwidth_scale: float = 1.0) -> None:
         super().__init__("empirical", bandwidth_scale)
 
-    def fit(self, X: Any, y: Any, weights: Any = None, biases: Any = None) -> Self:
-        """``weights`` and ``biases`` restore a stored calibration instead of fitting one."""
+    def fit(self, X: Any, y: Any) -> Self:
         super().fit(X, y)
-        self.range_ = self.points_.min(0), self.points_.max(0)
-        if weights is None:
-            weights, biases = self._calibrate(_bounded(self._left_out_log_likelihoods()))
-        self.weights_, self.log_priors_ = np.asarray(weights, float), np.asarray(biases, float)
+        self.bayes_.weights, self.bayes_.log_priors = self._calibrate(relative(self._left_out_log_likelihoods()))
         return self
 
     def _left_out_log_likelihoods(self) -> np.ndarray:
-        result = self._log_likelihoods(self.points_)
-        for rows, densities in zip(result, self.densities_, strict=True):
+        result = self.bayes_.log_likelihoods(self.bayes_.points)
+        for rows, densities in zip(result, self.bayes_.densities, strict=True):
             for index, density in enumerate(densities):
-                own = self.targets_ == index
+                own = self.bayes_.targets == index
                 peak = 1 / (density.bandwidth * np.sqrt(2 * np.pi))
                 others = np.maximum(own.sum() * np.exp(rows[index, own]) - peak, 1e-3 * peak)
                 rows[index, own] = np.log(others / max(own.sum() - 1, 1))
@@ -43,7 +39,7 @@ class CalibratedKDEBayes(KDEBayes):
 
     def _calibrate(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         shape, classes = evidence.shape[:2], len(self.classes_)
-        truth = np.eye(classes)[self.targets_].T
+        truth = np.eye(classes)[self.bayes_.targets].T
 
         def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             weights, biases = parameters[:-classes], parameters[-classes:]
@@ -56,11 +52,3 @@ class CalibratedKDEBayes(KDEBayes):
         bounds = [(0, None)] * len(start) + [(None, None)] * classes
         best = minimize(loss, np.r_[start, self.log_priors_], jac=True, bounds=bounds).x
         return best[:-classes].reshape(shape), best[-classes:]
-
-    def _evidence(self, X: np.ndarray) -> np.ndarray:
-        return np.asarray(_bounded(self._log_likelihoods(np.clip(X, *self.range_))) * self.weights_[..., None])
-
-
-def _bounded(log_likelihoods: np.ndarray) -> np.ndarray:
-    """Each class's log density relative to all classes' together."""
-    return np.maximum(log_normalised(log_likelihoods.swapaxes(0, 1)).swapaxes(0, 1), -_STRONGEST)

@@ -10,14 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from disfl_plugin.classify.density import Density, rule_of_thumb
-
-
-def log_normalised(scores: np.ndarray) -> np.ndarray:
-    """Log-softmax over the first dimension."""
-    scores = scores - scores.max(0)
-    scores -= np.log(np.exp(scores).sum(0))
-    return scores
+from disfl_plugin.functional.bayes import KernelBayes
 
 
 class KDEBayes(ClassifierMixin, BaseEstimator):
@@ -40,17 +33,14 @@ class KDEBayes(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         if not self.bandwidth_scale > 0:
             raise ValueError(f"bandwidth_scale must be above 0, not {self.bandwidth_scale}")
-        self.classes_, self.targets_ = np.unique(y, return_inverse=True)
-        self.points_ = X
-        self.log_priors_ = self._log_priors(np.bincount(self.targets_))
-        members = [self.targets_ == index for index in range(len(self.classes_))]
-        self.densities_ = [[self._density(column[rows], column) for rows in members] for column in X.T]
+        self.classes_, targets = np.unique(y, return_inverse=True)
+        priors = self._log_priors(np.bincount(targets))
+        self.bayes_ = KernelBayes(self.classes_, X, targets, self.bandwidth_scale, priors)
         return self
 
-    def _density(self, values: np.ndarray, of_all_classes: np.ndarray) -> Density:
-        # A feature that is constant in a class borrows its width; one constant everywhere then says nothing.
-        width = rule_of_thumb(values) or rule_of_thumb(of_all_classes) or 1.0
-        return Density(values, width * self.bandwidth_scale)
+    @property
+    def log_priors_(self) -> np.ndarray:
+        return self.bayes_.log_priors
 
     def _log_priors(self, counts: np.ndarray) -> np.ndarray:
         named = {"equal": np.ones(len(counts)), "empirical": counts}
@@ -59,22 +49,8 @@ class KDEBayes(ClassifierMixin, BaseEstimator):
             raise ValueError(f"priors must be 'equal', 'empirical' or {len(counts)} numbers above 0")
         return np.asarray(np.log(priors / priors.sum()))
 
-    def _log_likelihoods(self, X: np.ndarray) -> np.ndarray:
-        """``(features, classes, samples)``."""
-        result = np.empty((X.shape[1], len(self.classes_), len(X)))
-        for rows, densities, column in zip(result, self.densities_, np.ascontiguousarray(X.T), strict=True):
-            for row, density in zip(rows, densities, strict=True):
-                row[:] = density.log_pdf(column)
-        return result
-
-    def _evidence(self, X: np.ndarray) -> np.ndarray:
-        """Log-likelihoods less each feature's best, so that one far-off value cannot drown the others."""
-        evidence = self._log_likelihoods(X)
-        evidence -= evidence.max(1, keepdims=True)
-        return evidence
-
     def _log_posteriors(self, X: np.ndarray) -> np.ndarray:
-        return log_normalised(self._evidence(X).sum(0) + self.log_priors_[:, None])
+        return self.bayes_.log_posteriors(self.bayes_.evidence(X))
 
     def _apply(self, score: Callable[[np.ndarray], np.ndarray], X: Any) -> Any:
         """Run ``score``, whose last dimension is samples. A tensor comes back as a tensor, on its device."""
@@ -90,11 +66,11 @@ class KDEBayes(ClassifierMixin, BaseEstimator):
 
     def log_likelihoods(self, X: Any) -> Any:
         """Each feature's log density under each class: ``(..., features, classes)``."""
-        return self._apply(self._log_likelihoods, X)
+        return self._apply(lambda rows: self.bayes_.log_likelihoods(rows), X)
 
     def feature_evidence(self, X: Any) -> Any:
         """``(..., features, classes)``: summed over features and added to ``log_priors_``, the class scores."""
-        return self._apply(self._evidence, X)
+        return self._apply(lambda rows: self.bayes_.evidence(rows), X)
 
     def predict_log_proba(self, X: Any) -> Any:
         return self._apply(self._log_posteriors, X)

@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "manifest",
         metavar="MANIFEST",
-        help="a SpeechBrain CSV or JSON manifest or a Kaldi folder, with verbatim transcripts",
+        help="a SpeechBrain, Kaldi or Lhotse manifest, or a folder, with verbatim transcripts",
     )
     parser.add_argument(
         "-o", "--output", required=True, metavar="DIR", help="for the results, and a cache to resume from"
@@ -25,9 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="from deletion, mask, cut, mute, elo and reference (default: all)",
     )
-    parser.add_argument("--labels", metavar="CSV", help="reference times of the fillers: ID, start, end, label")
-    parser.add_argument("--events", metavar="JSONL", help="the output of disfl tag, instead of tagging again")
+    parser.add_argument(
+        "--labels", metavar="PATH", help="reference times of the fillers: a label file, or a folder of them"
+    )
+    parser.add_argument(
+        "--events", metavar="PATH", help="the JSON lines or the folder from disfl tag, instead of tagging again"
+    )
     options.add_language(parser)
+    options.add_reading(parser)
     options.add_tagger(parser)
 
 
@@ -37,7 +42,17 @@ def run(args: argparse.Namespace) -> int:
     tagger = options.lazy_tagger(args)
     asr, device = args.asr or DEFAULT_ASR, options.device(args)
     results = ablate(
-        args.manifest, args.output, asr, args.conditions, args.labels, args.events, tagger, args.language, device
+        args.manifest,
+        args.output,
+        asr,
+        args.conditions,
+        args.labels,
+        args.events,
+        tagger,
+        args.language,
+        device,
+        args.channel,
+        args.data_root,
     )
     print(markdown(results))
     logging.getLogger(__name__).info("Open %s/report.html", args.output)

@@ -42,26 +42,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--meta", type=_metadata, action="append", default=[], metavar="NAME=NUMBER", help="metadata for that model"
     )
+    options.add_reading(parser, manifests=False)
     options.add_tagger(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if not args.output and not args.dry_run:
         raise DisflError("give -o OUT for the cleaned recording, or --dry-run")
-    from disfl_plugin.cli.batch import progress_bar
     from disfl_plugin.editing.block_model import BlockModel
     from disfl_plugin.editing.cleaner import Cleaner
     from disfl_plugin.editing.plan import Settings
     from disfl_plugin.io.audio import Clip
+    from disfl_plugin.io.progress import progress_bar
 
     settings = Settings(
         not args.keep_fillers, not args.keep_blocks, not args.keep_silences, args.shorten_elongations, args.pause
     )
     blocks = BlockModel.load(args.block_model, args.votes)
     cleaner = Cleaner(settings, options.lazy_tagger(args), blocks, dict(args.meta), options.device(args))
-    with progress_bar([Clip(args.audio)]) as (progress, _):
+    clip = Clip(args.audio, channel=args.channel)
+    with progress_bar([clip]) as (progress, _):
         plan = cleaner.clean(
-            args.audio,
+            clip,
             None if args.dry_run else args.output,
             args.cuts,
             args.apply,

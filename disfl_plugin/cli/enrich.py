@@ -7,10 +7,11 @@ from disfl_plugin.defaults import DEFAULT_ASR
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("manifest", metavar="MANIFEST", help="a SpeechBrain CSV or JSON manifest or a Kaldi folder")
+    parser.add_argument("manifest", metavar="MANIFEST", help="a SpeechBrain, Kaldi or Lhotse manifest, or a folder")
     parser.add_argument("-o", "--output", required=True, metavar="FILE.json", help="the new manifest")
     parser.add_argument("--asr", default=DEFAULT_ASR, metavar="NAME", help="times the words (default: %(default)s)")
     options.add_language(parser)
+    options.add_reading(parser)
     options.add_tagger(parser)
 
 
@@ -18,5 +19,7 @@ def run(args: argparse.Namespace) -> int:
     from disfl_plugin.asr.corpus import enrich_manifest
 
     tagger = options.lazy_tagger(args)
-    enrich_manifest(args.manifest, args.output, args.asr, tagger, args.language, options.device(args))
+    enrich_manifest(
+        args.manifest, args.output, args.asr, tagger, args.language, options.device(args), args.channel, args.data_root
+    )
     return 0

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--partial", action="store_true", help="not every filler is labelled: learn from the labelled spans only"
     )
     options.add_language(parser)
+    options.add_reading(parser)
     options.add_tagger(parser)
 
 
@@ -27,7 +28,17 @@ def run(args: argparse.Namespace) -> int:
     from disfl_plugin.training.adaptation import fit
 
     tagger, logger = options.lazy_tagger(args), logging.getLogger(__name__)
-    result = fit(args.audio, args.output, args.labels, tagger, args.language, args.partial, options.device(args))
+    result = fit(
+        args.audio,
+        args.output,
+        args.labels,
+        tagger,
+        args.language,
+        args.partial,
+        options.device(args),
+        args.channel,
+        args.data_root,
+    )
     print(f"before: {result.before}\nafter:  {result.after}, cross-validated")
     if result.after.fillers.f1 < result.before.fillers.f1 or result.after.words.damaged > result.before.words.damaged:
         logger.warning("The adapted model is in part worse than the one it came from. Label more before you use it")

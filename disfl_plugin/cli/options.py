@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from disfl_plugin.errors import DisflError
+from disfl_plugin.io.channels import channel_index
 
 if TYPE_CHECKING:
     from disfl_plugin.tagging.tagger import Tagger
@@ -21,15 +22,33 @@ def positive(text: str) -> int:
 def add_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("audio", nargs="*", metavar="AUDIO", help="audio files, folders, or manifests")
     parser.add_argument("--sample", action="store_true", help="use the bundled sample (a synthetic voice)")
+    add_reading(parser)
 
 
-def add_output(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", metavar="FILE", help="write here instead of to standard output")
+def channel(text: str) -> int:
+    try:
+        return channel_index(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def add_reading(parser: argparse.ArgumentParser, manifests: bool = True) -> None:
+    parser.add_argument("--channel", type=channel, help="left, right, A, B or a number from 0 (default: mix them all)")
+    if manifests:
+        about = "where a manifest's relative paths and $data_root start (default: its folder)"
+        parser.add_argument("--data-root", metavar="DIR", help=about)
+
+
+def add_output(parser: argparse.ArgumentParser, about: str = "write here instead of to standard output") -> None:
+    parser.add_argument("-o", "--output", metavar="FILE", help=about)
     parser.add_argument("--format", choices=["text", "jsonl"], help="default: text, or jsonl for -o NAME.jsonl")
 
 
 def add_export(parser: argparse.ArgumentParser) -> None:
-    about = "also write labels: .TextGrid, .txt (Audacity), .csv or .json; {name} stands for each recording's name"
+    about = (
+        "also write labels: .TextGrid, .txt (Audacity), .ctm, .rttm, .csv, .json, .jsonl, .srt or .vtt; "
+        "{name} stands for each recording's name"
+    )
     parser.add_argument("--export", metavar="FILE", help=about)
 
 
@@ -45,7 +64,9 @@ def add_compute(parser: argparse.ArgumentParser) -> None:
 
 
 def add_tagger(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", default="default", help="the tagger: default, thesis, or a model folder")
+    parser.add_argument("--model", help="the tagger: default, lite (no download), thesis, or a model folder")
+    about = "the encoder's (default: auto, which is bf16 where the processor has it)"
+    parser.add_argument("--precision", choices=["auto", "fp32", "bf16"], help=about)
     add_compute(parser)
 
 
@@ -74,10 +95,10 @@ def device(args: argparse.Namespace) -> str:
 
 def lazy_tagger(args: argparse.Namespace) -> "Tagger | str":
     """The model's name where that is enough, so that it is loaded only if it is used."""
-    return tagger(args) if args.encoder else str(args.model)
+    return tagger(args) if args.encoder or args.precision else str(args.model or "default")
 
 
 def tagger(args: argparse.Namespace) -> "Tagger":
     from disfl_plugin.tagging.tagger import Tagger
 
-    return Tagger.load(args.model, args.encoder, device(args))
+    return Tagger.load(args.model or "default", args.encoder, device(args), args.precision or "auto")

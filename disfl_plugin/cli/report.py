@@ -10,16 +10,18 @@ from disfl_plugin.cli import options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("audio", metavar="AUDIO", help="the recording, which the page will contain")
     parser.add_argument("-o", "--output", metavar="FILE", help="default: NAME.report.html in this folder")
+    options.add_reading(parser, manifests=False)
     options.add_tagger(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.cli.batch import progress_bar
     from disfl_plugin.io.audio import Clip
+    from disfl_plugin.io.progress import progress_bar
     from disfl_plugin.report.review import review
 
     output = args.output or f"{Path(args.audio).stem}.report.html"
-    with progress_bar([Clip(args.audio)]) as (progress, _):
-        review(args.audio, output, options.lazy_tagger(args), options.device(args), progress)
+    clip = Clip(args.audio, channel=args.channel)
+    with progress_bar([clip]) as (progress, _):
+        review(clip, output, options.lazy_tagger(args), options.device(args), progress)
     logging.getLogger(__name__).info("Open %s", output)
     return 0

@@ -8,7 +8,7 @@ from disfl_plugin.cli import options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", metavar="RESULTS", help="JSON lines from disfl tag or disfl transcribe")
-    parser.add_argument("--labels", metavar="CSV", help="columns ID, start, end and label (FP, ELO or word)")
+    parser.add_argument("--labels", metavar="PATH", help="reference times: a label file, or a folder of them")
     parser.add_argument(
         "--manifest", metavar="FILE", help="speakers (spk_id) for intervals, and transcripts (wrd) for WER"
     )

@@ -1,13 +1,16 @@
 """Find every place where a word is said, from one recording of it."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from disfl_plugin.cli import options
 
 if TYPE_CHECKING:
-    from disfl_plugin.cli.batch import Process
+    from disfl_plugin.cli.batch import Results
+    from disfl_plugin.io.audio import Progress
+    from disfl_plugin.io.manifests import Item
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,11 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.cli.batch import Result, for_each_input
+    from disfl_plugin.cli.batch import Result, for_each_input, one_by_one
 
-    def make_process() -> "Process":
+    def process(items: Sequence["Item"], progress: "Progress") -> "Results":
         from disfl_plugin.errors import AudioError, DisflError
-        from disfl_plugin.io.intervals import Interval
+        from disfl_plugin.events import Interval
         from disfl_plugin.spotting.searcher import Searcher
 
         try:
@@ -42,16 +45,16 @@ def run(args: argparse.Namespace) -> int:
         except AudioError as error:  # a bad query ends the run, unlike a bad recording
             raise DisflError(str(error)) from error
 
-        def process(item: Any, progress: Any) -> Result:
+        def one(item: "Item") -> Result:
             found = list(zip(args.query, searcher.search(item.clip, progress), strict=True))
             timed = sorted((hit.start, hit.end, hit.score, query) for query, hits in found for hit in hits)
             return Result(
                 [{"query": query, "hits": [hit.to_json() for hit in hits]} for query, hits in found],
                 [f"{start:7.2f} to {end:7.2f} s  score {score:.2f}  {query}" for start, end, score, query in timed]
                 or ["no hits"],
-                ("hits", [Interval(start, end, Path(query).name) for start, end, _, query in timed]),
+                [Interval(start, end, Path(query).name) for start, end, _, query in timed],
             )
 
-        return process
+        return one_by_one(one, items)
 
-    return for_each_input(args, make_process, also_read=args.query)
+    return for_each_input(args, process, "hits", also_read=args.query)

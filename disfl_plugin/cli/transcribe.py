@@ -1,14 +1,18 @@
 """Transcribe speech, with fillers filtered before decoding."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from disfl_plugin.cli import options
 from disfl_plugin.cli.tag import event_lines
 from disfl_plugin.defaults import DEFAULT_ASR
+from disfl_plugin.events import Interval
 
 if TYPE_CHECKING:
-    from disfl_plugin.cli.batch import Process
+    from disfl_plugin.cli.batch import Results
+    from disfl_plugin.io.audio import Progress
+    from disfl_plugin.io.manifests import Item
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,20 +32,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_language(parser, None)
     options.add_tagger(parser)
     options.add_output(parser)
+    options.add_export(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.cli.batch import Result, for_each_input
+    from disfl_plugin.cli.batch import Result, for_each_input, one_by_one
+    from disfl_plugin.io.intervals import RECOGNISED
 
     filtering = args.filter != "none"
 
-    def make_process() -> "Process":
+    def process(items: Sequence["Item"], progress: "Progress") -> "Results":
         from disfl_plugin.asr.transcriber import Transcriber
 
         tagger = options.lazy_tagger(args)
         transcriber = Transcriber(args.asr, args.filter, tagger, args.language, options.device(args))
 
-        def process(item: Any, progress: Any) -> Result:
+        def one(item: "Item") -> Result:
             result = transcriber.transcribe(item.clip, compare=not options.wants_json(args), progress=progress)
             lines = [
                 *event_lines(result.events),
@@ -49,8 +55,9 @@ def run(args: argparse.Namespace) -> int:
                 f"filtered:  {result.text}",
                 f"tagged:    {result.tagged}",
             ]
-            return Result([result.to_json()], lines if filtering else [result.text])
+            words = [Interval(*word.span, word.word) for word in result.words]
+            return Result([result.to_json()], lines if filtering else [result.text], words, result.duration)
 
-        return process
+        return one_by_one(one, items)
 
-    return for_each_input(args, make_process, passes=1 + filtering)
+    return for_each_input(args, process, RECOGNISED, passes=1 + filtering)

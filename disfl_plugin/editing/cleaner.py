@@ -11,11 +11,12 @@ from disfl_plugin.editing.block_model import BlockModel
 from disfl_plugin.editing.plan import Settings, corrected, plan_cuts, shorten_elongations
 from disfl_plugin.editing.tracks import Analysis, analyse
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import ELO, WORD, Event, merge_spans, subtract_spans, to_samples
+from disfl_plugin.events import ELO, WORD, Event, Interval, merge_spans, subtract_spans, to_samples
 from disfl_plugin.functional.splicing import sample_spans, spliced
-from disfl_plugin.io.audio import Audio, Clip, Progress, check_readable, duration_of, read_blocks
-from disfl_plugin.io.intervals import Interval, check_replaceable, read_rows, rows_of, within, write_intervals
-from disfl_plugin.io.output import check_not_input
+from disfl_plugin.io.audio import Audio, Clip, Progress, duration_of, read_blocks, whole_file
+from disfl_plugin.io.export import Track, check_replaceable, write_tracks
+from disfl_plugin.io.intervals import is_spoken, read_rows, rows_of, within
+from disfl_plugin.io.output import check_not_inputs
 from disfl_plugin.io.recording import encoding_like, write_edited
 from disfl_plugin.io.tables import Row
 from disfl_plugin.lexicon.inventory import load_inventory
@@ -73,7 +74,7 @@ class Cleaner:
 
     def clean(
         self,
-        audio: str | Path,
+        audio: str | Path | Clip,
         output: str | Path | None = None,
         cuts_file: str | Path | None = None,
         apply: str | Path | None = None,
@@ -85,20 +86,18 @@ class Cleaner:
 
         ``corrections`` is the report page's file, whose verdicts overrule the tagger.
         """
-        audio = str(audio)
-        check_readable(Clip(audio))
+        audio = whole_file(audio)
         if mute and self.settings.elongations:
             raise DisflError("muting would put a hole in each elongated word: shorten them, or mute, not both")
         if apply and self.settings != Settings():
             raise DisflError(
                 "a list is applied as it is: edit it instead of giving --keep-..., --pause or --shorten-elongations"
             )
-        for path in filter(None, [output, cuts_file]):
-            check_not_input(path, filter(None, [audio, apply, corrections]))
+        check_not_inputs(filter(None, [output, cuts_file]), filter(None, [audio.path, apply, corrections]))
         if output:
             encoding_like(audio, output)
         if cuts_file:
-            check_replaceable(cuts_file)
+            check_replaceable(cuts_file, "cuts", [Path(audio.path).stem])
         if apply:
             rows, duration = _rows(apply, audio, ["cuts", "hits", "events"]), duration_of(audio)
             plan = Cuts(duration, _listed_cuts(within(rows, duration)))
@@ -115,15 +114,19 @@ class Cleaner:
         if output:
             write_edited(audio, output, lambda blocks, rate: edited(blocks, rate, plan.cuts, mute))
         if cuts_file:
-            write_intervals(cuts_file, "cuts", plan.cuts, audio, plan.duration)
+            write_tracks(
+                cuts_file, "cuts", [Track(Path(audio.path).stem, audio.path, audio.channel, plan.duration, plan.cuts)]
+            )
         return plan
 
 
-def _rows(path: str | Path, audio: str, tiers: Sequence[str]) -> list[Row]:
+def _rows(path: str | Path, audio: Clip, tiers: Sequence[str]) -> list[Row]:
     rows = read_rows(path, tiers)
-    own = rows_of(rows, Path(audio).stem, audio)
+    own = rows_of(rows, audio)
     if rows and not own:
-        raise DisflError(f"{path}: no row has the ID {Path(audio).stem}")
+        raise DisflError(f"{path}: no row has the ID {Path(audio.path).stem}")
+    if spoken := next(filter(is_spoken, own), None):
+        raise spoken.error("this is a transcript, whose words would all be cut; give a cut list, tags or corrections")
     return own
 
 

@@ -11,10 +11,9 @@ from disfl_plugin.editing.blocks import Block
 from disfl_plugin.editing.tracks import MEAN_DB, SILENT_DB, Analysis, frames_of
 from disfl_plugin.encoders.whisper import FRAME_RATE
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import ELO, FP, SAMPLE_RATE, Event, Span, overlap, to_samples
+from disfl_plugin.events import ELO, FP, SAMPLE_RATE, Event, Interval, Span, overlap, to_samples
 from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.splicing import BlockReader
-from disfl_plugin.io.intervals import Interval
 
 _WORD = 0.3  # the probability from which a frame is taken for part of a word, and left alone
 _SNAP_FRAMES = 3  # how far a filler's cut may move outwards to a quieter place

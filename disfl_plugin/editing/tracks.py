@@ -15,8 +15,8 @@ from disfl_plugin.functional.framing import at_least, zscore
 from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.splicing import BlockReader
 from disfl_plugin.io.audio import Audio, Progress, read_blocks
-from disfl_plugin.tagging.evidence import frame_rows, word_probability
 from disfl_plugin.tagging.network import LOGITS
+from disfl_plugin.tagging.source import word_probability
 from disfl_plugin.tagging.tagger import Tagger, Tags
 from disfl_plugin.transforms import Formants, Pitch
 
@@ -115,8 +115,8 @@ def _listen_again(analysis: Analysis, audio: Audio, tagger: Tagger) -> np.ndarra
                 spans.append((start, end))
                 yield sound
 
-    with tagger.inference():
-        heard = torch.cat([torch.zeros(0), *map(word_probability, frame_rows(voiced_sounds(), tagger.source))])
+    with tagger.source.inference():
+        heard = torch.cat([torch.zeros(0), *map(word_probability, tagger.source.rows(voiced_sounds()))])
     track = np.zeros_like(word)
     for (start, end), again in zip(spans, heard.split([end - start for start, end in spans]), strict=True):
         track[start:end] = again.numpy()

@@ -2,11 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, cast
+from dataclasses import dataclass, replace
+from typing import Any
 
-import av
 import numpy as np
 import soxr
 import torch
@@ -14,17 +12,22 @@ from torch import Tensor
 
 from disfl_plugin.errors import AudioError
 from disfl_plugin.events import SAMPLE_RATE, to_samples
-
-BLOCK = 1 << 16
+from disfl_plugin.io import decoding
+from disfl_plugin.io.container import read_header
+from disfl_plugin.io.limits import SAMPLE_RATES
 
 
 @dataclass(frozen=True)
 class Clip:
-    """Part of a file, as a manifest names it. With no ``end_s`` it runs to the end."""
+    """Part of a file, as a manifest names it. With no ``end_s`` it runs to the end.
+
+    ``channel`` counts from 0. Without one, the channels are mixed.
+    """
 
     path: str
     start_s: float = 0.0
     end_s: float | None = None
+    channel: int | None = None
 
     @classmethod
     def in_samples(cls, path: str, start: int, stop: int) -> "Clip":
@@ -40,11 +43,9 @@ Progress = Callable[[float], object]  # called with the seconds of audio just do
 def read_blocks(audio: Audio, sample_rate: int = SAMPLE_RATE, progress: Progress | None = None) -> Iterator[Tensor]:
     """Stream ``audio`` at 16 kHz. An array is ``(time,)`` or ``(channels, time)`` at ``sample_rate``."""
     if isinstance(audio, Tensor | np.ndarray):
-        blocks = _convert(_array_blocks(audio, sample_rate), audio_name(audio))
-    elif isinstance(audio, Clip):
-        blocks = _trim(read_blocks(audio.path), audio)
+        blocks = _convert(array_blocks(audio, sample_rate), audio_name(audio))
     else:
-        blocks = _convert(file_blocks(os.fspath(audio)), audio_name(audio))
+        blocks = _trimmed(as_clip(audio))
     for block in blocks:
         yield block
         if progress:
@@ -61,23 +62,38 @@ def duration_of(audio: Audio) -> float:
     return sum(map(len, read_blocks(audio))) / SAMPLE_RATE
 
 
+def as_clip(file: str | os.PathLike[str] | Clip) -> Clip:
+    return file if isinstance(file, Clip) else Clip(os.fspath(file))
+
+
+def whole_file(file: str | os.PathLike[str] | Clip) -> Clip:
+    """For work whose output has the file's own timeline. A `Clip` may pick a channel."""
+    clip = as_clip(file)
+    if clip.start_s or clip.end_s is not None:
+        raise AudioError(f"{clip.path}: give the whole recording here, without a start or an end")
+    check_readable(clip)
+    return clip
+
+
 def audio_name(audio: Audio) -> str:
     """What to call it in a message."""
     if isinstance(audio, Tensor | np.ndarray):
         return "the waveform"
-    return audio.path if isinstance(audio, Clip) else os.fspath(audio)
+    return as_clip(audio).path
 
 
-def audio_of_entry(wav: Any) -> Audio:
+def audio_of_entry(wav: Any, channel: int | None = None) -> Audio:
     """A SpeechBrain ``wav`` value: a path, a signal, or ``{"file", "start", "stop"}`` in samples."""
-    if not isinstance(wav, Mapping):
-        return cast(Audio, wav)
-    return Clip.in_samples(os.fspath(wav["file"]), int(wav.get("start", 0)), int(wav.get("stop", 0)))
+    if isinstance(wav, Tensor | np.ndarray):
+        return wav
+    if isinstance(wav, Mapping):
+        wav = Clip.in_samples(os.fspath(wav["file"]), int(wav.get("start", 0)), int(wav.get("stop", 0)))
+    return as_clip(wav) if channel is None else replace(as_clip(wav), channel=channel)
 
 
 def check_readable(clip: Clip) -> None:
     """Raise `AudioError` for a file that does not open as audio, without decoding it."""
-    open_audio(clip.path).close()
+    read_header(clip.path)
 
 
 def stated_duration(clip: Clip) -> float | None:
@@ -85,8 +101,8 @@ def stated_duration(clip: Clip) -> float | None:
     if clip.end_s is not None:
         return clip.end_s - clip.start_s
     try:
-        with open_audio(clip.path) as container:
-            return None if container.duration is None else container.duration / av.time_base - clip.start_s
+        whole_s = read_header(clip.path).duration_s
+        return None if whole_s is None else whole_s - clip.start_s
     except AudioError:
         return None
 
@@ -94,106 +110,70 @@ def stated_duration(clip: Clip) -> float | None:
 def native_rate(path: str) -> int | None:
     """The file's own sample rate, or None if it cannot be read."""
     try:
-        with open_audio(path) as container:
-            return container.streams.audio[0].sample_rate
+        return read_header(path).sample_rate
     except AudioError:
         return None
 
 
-def open_audio(path: str) -> av.container.InputContainer:
-    file = Path(path)
-    if not file.is_file():
-        raise AudioError(f"{path}: {'not a regular file' if file.exists() else 'no such file'}")
-    if not file.stat().st_size:
-        raise AudioError(f"{path}: the file is empty")
-    try:
-        # FFmpeg would take a name with a colon, or an entry of a playlist, for a network address.
-        container = av.open(f"file:{file}", options={"protocol_whitelist": "file"}, metadata_errors="ignore")
-    except OSError as error:
-        raise AudioError(f"{path}: {error.strerror}") from error
-    except av.FFmpegError as error:
-        raise AudioError(f"{path}: not an audio file, or in an unknown format") from error
-    if not container.streams.audio:
-        container.close()
-        raise AudioError(f"{path}: not an audio file (it has no audio track)")
-    return container
-
-
-def file_blocks(path: str, dtype: type[np.floating] = np.float32) -> Iterator[tuple[np.ndarray, int]]:
-    """``(channels, time)`` at the file's own rate, with that rate."""
-    with open_audio(path) as container:
-        to_float = av.AudioResampler(format="fltp" if dtype is np.float32 else "dblp", frame_size=BLOCK)
-        empty = True
-        try:
-            for decoded in _frames(container):
-                for block in to_float.resample(decoded):
-                    empty = False
-                    # Not to_ndarray(), which miscounts the planes of eight or more channels.
-                    planes = [block.planes[index] for index in range(block.layout.nb_channels)]
-                    rows = [np.frombuffer(cast(bytes, plane), dtype, block.samples) for plane in planes]
-                    yield np.stack(rows), block.sample_rate
-        except (av.FFmpegError, ValueError) as error:
-            raise AudioError(f"{path}: the audio is damaged ({error})") from error
-        if empty:
-            raise AudioError(f"{path}: the file holds no audio samples")
-
-
-def _frames(container: av.container.InputContainer) -> Iterator[av.AudioFrame | None]:
-    """Decoded frames, then None to flush. A damaged packet is skipped, as players do."""
-    for packet in container.demux(container.streams.audio[0]):
-        try:
-            frames = packet.decode()
-        except av.InvalidDataError:
-            continue
-        for decoded in frames:
-            decoded.pts = None
-            yield decoded
-    yield None
-
-
-def _array_blocks(audio: Tensor | np.ndarray, sample_rate: int) -> Iterator[tuple[np.ndarray, int]]:
-    if sample_rate < 1000:
-        raise AudioError(f"the sample rate is in Hz, and {sample_rate} is too low for speech")
+def array_blocks(audio: Tensor | np.ndarray, sample_rate: int) -> Iterator[tuple[np.ndarray, int]]:
     samples = torch.atleast_2d(torch.as_tensor(audio).detach())
     if samples.ndim > 2 or len(samples) > max(samples.shape[1], 8):
         raise AudioError(f"the waveform has shape {tuple(audio.shape)}: pass (time,) or (channels, time)")
     full_scale = 1 if samples.is_floating_point() else torch.iinfo(samples.dtype).max + 1
-    for start in range(0, samples.shape[1], BLOCK):
-        yield (samples[:, start : start + BLOCK].cpu().float() / full_scale).numpy(), sample_rate
+    for start in range(0, samples.shape[1], decoding.BLOCK):
+        yield (samples[:, start : start + decoding.BLOCK].cpu().float() / full_scale).numpy(), sample_rate
 
 
-def _convert(blocks: Iterable[tuple[np.ndarray, int]], name: str) -> Iterator[Tensor]:
-    resampler = None
-    covariance: np.ndarray | float = 0.0
-    for channels, rate in blocks:
+class Converter:
+    """Audio at ``sample_rate``, piece by piece, to 16 kHz mono."""
+
+    def __init__(self, sample_rate: int, name: str = "the waveform") -> None:
+        if sample_rate not in SAMPLE_RATES:
+            raise AudioError(
+                f"the sample rate is in Hz, from {SAMPLE_RATES[0]} to {SAMPLE_RATES[-1]}, not {sample_rate}"
+            )
+        self.sample_rate, self.name = sample_rate, name
+        self._resampler = None if sample_rate == SAMPLE_RATE else soxr.ResampleStream(sample_rate, SAMPLE_RATE, 1)
+        self._covariance: np.ndarray | float = 0.0
+
+    def add(self, channels: np.ndarray) -> Tensor:
         if not np.isfinite(channels).all():
-            raise AudioError(f"{name}: the audio holds NaN or infinite samples")
+            raise AudioError(f"{self.name}: the audio holds NaN or infinite samples")
         mono = channels[0]
         if len(channels) > 1:
             # A channel wired in reverse would cancel the others in a plain mean.
             centred = channels - channels.mean(1, keepdims=True)
-            covariance = covariance + centred @ centred.T
+            covariance = self._covariance = self._covariance + centred @ centred.T
             opposed = covariance[0] < -0.5 * np.sqrt(covariance[0, 0] * covariance.diagonal())
             mono = np.where(opposed[:, None], -channels, channels).mean(0)
-        if rate != SAMPLE_RATE:
-            resampler = resampler or soxr.ResampleStream(rate, SAMPLE_RATE, 1)
-            mono = resampler.resample_chunk(np.ascontiguousarray(mono))
-        yield torch.from_numpy(mono)
-    if resampler:
-        yield torch.from_numpy(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
+        return torch.from_numpy(self._resampler.resample_chunk(np.ascontiguousarray(mono)) if self._resampler else mono)
+
+    def finish(self) -> Tensor:
+        rest = np.zeros(0, np.float32)
+        return torch.from_numpy(self._resampler.resample_chunk(rest, last=True) if self._resampler else rest)
 
 
-def _trim(blocks: Iterable[Tensor], clip: Clip) -> Iterator[Tensor]:
-    start = to_samples(clip.start_s)
+def _convert(blocks: Iterable[tuple[np.ndarray, int]], name: str) -> Iterator[Tensor]:
+    converter = None
+    for channels, rate in blocks:
+        converter = converter or Converter(rate, name)
+        yield converter.add(channels)
+    if converter and len(rest := converter.finish()):
+        yield rest
+
+
+def _trimmed(clip: Clip) -> Iterator[Tensor]:
+    # From a whole second, where the samples of every rate fall together, and early enough for the resampler.
+    from_s = max(0, int(clip.start_s) - 1)
+    position, start = to_samples(from_s), to_samples(clip.start_s)
     end = None if clip.end_s is None else to_samples(clip.end_s)
-    position = 0
-    for block in blocks:
+    for block in _convert(decoding.file_blocks(clip.path, channel=clip.channel, from_s=from_s), clip.path):
         if position + len(block) > start:
             yield block[max(0, start - position) : None if end is None else end - position]
         position += len(block)
         if end is not None and position >= end:
             return
-    if position <= start or (end or 0) > position + SAMPLE_RATE:
+    if (start and position <= start) or (end or 0) > position + SAMPLE_RATE:
         raise AudioError(
-            f"{clip.path}: it ends at {position / SAMPLE_RATE:.2f} s, before the span does; check its unit"
+            f"{clip.path}: it ends at {duration_of(clip.path):.2f} s, before the span does; check its unit"
         )

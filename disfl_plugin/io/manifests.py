@@ -1,21 +1,27 @@
-"""What a command is to work on: files, folders and SpeechBrain manifests."""
+"""What a command is to work on: files, folders and manifests."""
 
-import json
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.events import to_samples
 from disfl_plugin.io.audio import Clip, check_readable, native_rate
+from disfl_plugin.io.channels import SIDES
+from disfl_plugin.io.container import read_header
+from disfl_plugin.io.folders import audio_files, distinct_names, folder_rows
 from disfl_plugin.io.kaldi import is_kaldi_folder, kaldi_rows
-from disfl_plugin.io.suffixes import AUDIO_SUFFIXES, MANIFEST_SUFFIXES
-from disfl_plugin.io.tables import Row, read_table, read_text
+from disfl_plugin.io.lhotse import cut_rows
+from disfl_plugin.io.limits import MANIFEST_BYTES
+from disfl_plugin.io.suffixes import MANIFEST_SUFFIXES
+from disfl_plugin.io.tables import Row, read_table
+from disfl_plugin.io.text import numbered_lines, parse_json, read_text
 
-_DATA_ROOT = re.compile(r"^(\$data_(root|folder)|\{data_(root|folder)\})[/\\]?")
+_DATA_ROOT = re.compile(r"^(\$\{?data_(root|folder)\}?|\{data_(root|folder)\})[/\\]?")
 
 
 @dataclass(frozen=True)
@@ -39,47 +45,70 @@ class Item:
     def transcript(self) -> str | None:
         return next((self.row[key] for key in ("wrd", "words", "text", "transcript") if key in self.row), None)
 
+    def to_json(self) -> dict[str, str]:
+        """How a line of results names it."""
+        return {"audio": self.audio} | ({"id": self.id} if self.row or self.id != Path(self.audio).stem else {})
 
-def file_item(path: str) -> Item:
-    return Item(Path(path).stem, path, Clip(path), Row({}, path))
+
+def is_manifest(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in MANIFEST_SUFFIXES or is_kaldi_folder(Path(path))
 
 
-def find_inputs(paths: Iterable[str | Path]) -> list[Item]:
+def find_inputs(
+    paths: Iterable[str | Path], channel: int | None = None, data_root: str | Path | None = None
+) -> list[Item]:
     """Expand folders (with their subfolders) and manifests. Anything else is taken as audio."""
     items: list[Item] = []
     for given in map(str, paths):
-        if Path(given).is_dir() and not is_kaldi_folder(Path(given)):
-            files = [
-                str(path)
-                for path in sorted(Path(given).rglob("*"))
-                if path.suffix.lower() in AUDIO_SUFFIXES and not path.name.startswith(".")
+        if is_manifest(given):
+            items += read_manifest(given, channel, data_root)
+        elif Path(given).is_dir():
+            files = audio_files(given)
+            items += [
+                _file_item(name, str(file), channel)
+                for file, name in zip(files, distinct_names(files, given), strict=True)
             ]
-            if not files:
-                raise DisflError(f"{given}: no audio files in this folder")
-            items += map(file_item, files)
-        elif Path(given).suffix.lower() in MANIFEST_SUFFIXES or Path(given).is_dir():
-            items += read_manifest(given)
         else:
-            items.append(file_item(given))
+            items.append(_file_item(Path(given).stem, given, channel))
     return items
 
 
-def read_manifest(path: str | Path) -> list[Item]:
-    """A Kaldi folder, or a SpeechBrain CSV or JSON manifest, whose paths and ``$data_root`` start at its folder."""
-    path = Path(path)
-    if is_kaldi_folder(path):
-        return [manifest_item(row, Path()) for row in kaldi_rows(path)]
-    rows = _json_rows(path) if path.suffix.lower() == ".json" else read_table(path, ["wav"])
+def _file_item(name: str, path: str, channel: int | None) -> Item:
+    return Item(name, path, Clip(path, channel=channel), Row({}, path))
+
+
+def read_manifest(path: str | Path, channel: int | None = None, data_root: str | Path | None = None) -> list[Item]:
+    """``channel`` is for rows that name none. A SpeechBrain manifest's paths start at ``data_root`` or its folder."""
+    path, folder = Path(path), Path()
+    if path.is_dir():
+        rows = kaldi_rows(path) if is_kaldi_folder(path) else folder_rows(path)
+    elif (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) == ".jsonl":
+        rows = cut_rows(((parse_json(*line), line[1]) for line in numbered_lines(path, MANIFEST_BYTES)), path.parent)
+    elif suffix != ".json":
+        rows, folder = read_table(path, ["wav"], MANIFEST_BYTES), path.parent
+    elif isinstance(entries := _read_json(path), list):
+        rows = cut_rows(((cut, f"{path}, entry {number}") for number, cut in enumerate(entries, 1)), path.parent)
+    else:
+        rows, folder = _json_rows(entries, path), path.parent
     if not rows:
         raise DisflError(f"{path}: the manifest has no rows")
-    return [manifest_item(row, path.parent) for row in rows]
+    return [manifest_item(row, Path(data_root) if data_root and not path.is_dir() else folder, channel) for row in rows]
 
 
-def read_transcribed(path: str | Path) -> list[Item]:
+def check_distinct(items: Sequence[Item]) -> None:
+    seen = set()
+    for item in items:
+        if item.id in seen:
+            raise item.row.error(f"the ID {item.id} is used twice")
+        seen.add(item.id)
+
+
+def read_transcribed(path: str | Path, channel: int | None = None, data_root: str | Path | None = None) -> list[Item]:
     """A manifest for a long run: everything that is wrong with it is reported at once, before any work."""
-    items, problems, seen = read_manifest(path), [], set()
+    items, problems, seen = read_manifest(path, channel, data_root), [], set()
     if untranscribed := all(item.transcript is None for item in items):
-        problems.append(f"{path}: no column of transcripts (wrd, words, text or transcript)")
+        where = "in a column (wrd, words, text or transcript), or in a .lab or .txt file beside each recording"
+        problems.append(f"{path}: no transcripts {where}")
     for item in items:
         if item.id in seen:
             problems.append(f"{item.row.place}: the ID {item.id} is used twice")
@@ -101,7 +130,9 @@ def json_entry(item: Item) -> dict[str, Any]:
         key: value for key, value in item.row.items() if key not in ("", "id", "start", "stop", "end", "file")
     }
     entry["wav"] = path = str(Path(item.clip.path).resolve())
-    if item.clip != Clip(item.clip.path):
+    if item.clip.channel is not None:
+        entry["channel_index"] = item.clip.channel
+    if item.clip.start_s or item.clip.end_s is not None:
         start, stop = (
             to_samples(time_s, native_rate(path) or 0)
             for time_s in (item.clip.start_s, item.clip.end_s or item.clip.start_s)
@@ -116,23 +147,34 @@ def _without_repeats(pairs: list[tuple[str, Any]], path: Path) -> dict[str, Any]
     return dict(pairs)
 
 
-def _json_rows(path: Path) -> list[Row]:
-    try:
-        entries = json.loads(read_text(path), object_pairs_hook=lambda pairs: _without_repeats(pairs, path))
-    except json.JSONDecodeError as error:
-        raise DisflError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from error
+def _read_json(path: Path) -> Any:
+    return parse_json(
+        read_text(path, MANIFEST_BYTES), path, object_pairs_hook=lambda pairs: _without_repeats(pairs, path)
+    )
+
+
+def _json_rows(entries: Any, path: Path) -> list[Row]:
     if not isinstance(entries, dict) or not all(isinstance(entry, dict) for entry in entries.values()):
         raise DisflError(f'{path}: not a manifest, which looks like {{"ID": {{"wav": "a.wav"}}}}')
     rows = []
     for name, entry in entries.items():
         if isinstance(entry.get("wav"), dict):  # SpeechBrain's {"file": ..., "start": ..., "stop": ...}
             entry = entry | entry["wav"] | {"wav": entry["wav"].get("file")}
-        cells = {key: str(value) for key, value in entry.items() if value is not None}
-        rows.append(Row(cells | {"id": name}, f"{path}, entry {name}"))
+        rows.append(Row.of_json(entry | {"id": name}, f"{path}, entry {name}"))
     return rows
 
 
-def manifest_item(row: Row, folder: Path) -> Item:
+def _channel(row: Row, path: str) -> int | None:
+    if row.get("channel_index"):
+        return int(row.number("channel_index"))
+    # A call's side, unless each side has its own file. A number here may count from 0 or from 1, so it is not used.
+    with suppress(AudioError):
+        if (side := row.get("channel", "").lower()) in SIDES and read_header(path).channels > 1:
+            return SIDES[side]
+    return None
+
+
+def manifest_item(row: Row, folder: Path, channel: int | None = None) -> Item:
     audio = row.text("wav")
     path = str(folder / _DATA_ROOT.sub("", audio).replace("\\", "/"))
     clip = Clip(path)
@@ -145,4 +187,6 @@ def manifest_item(row: Row, folder: Path) -> Item:
         clip = Clip.in_samples(path, int(start), int(stop))
     elif row.get("start"):
         clip = Clip(path, row.span("start", "start")[0])
+    if (own := _channel(row, path)) is not None or channel is not None:
+        clip = replace(clip, channel=channel if own is None else own)
     return Item(row.get("id") or Path(path).stem, audio, clip, row)

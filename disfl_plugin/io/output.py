@@ -12,9 +12,20 @@ from disfl_plugin.errors import DisflError
 from disfl_plugin.io.suffixes import AUDIO_SUFFIXES
 
 
-def check_not_input(path: str | Path, inputs: Iterable[str | Path]) -> None:
-    if Path(path).is_file() and any(Path(source).exists() and Path(path).samefile(source) for source in inputs):
-        raise DisflError(f"{path}: this is an input of the run; choose another output")
+def check_not_inputs(outputs: Iterable[str | Path], inputs: Iterable[str | Path]) -> None:
+    if existing := {_identity(path): path for path in outputs if Path(path).is_file()}:
+        for identity in filter(None, map(_identity, inputs)):
+            if identity in existing:
+                raise DisflError(f"{existing[identity]}: this is an input of the run; choose another output")
+
+
+def _identity(path: str | Path) -> tuple[int, int] | None:
+    """The same for every name and link of a file."""
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
 
 
 @contextmanager
@@ -23,7 +34,7 @@ def atomic_path(path: str | Path, inputs: Iterable[str | Path] = (), is_audio: b
     target = Path(path)
     if target.is_dir():
         raise DisflError(f"{path}: this is a folder; give a file name")
-    check_not_input(path, inputs)
+    check_not_inputs([path], inputs)
     if target.is_file() and target.suffix.lower() in AUDIO_SUFFIXES and not is_audio:
         raise DisflError(f"{path}: this is a recording, and would be lost; choose another output")
     if target.exists() and not target.is_file():  # a device or a pipe must not be replaced
@@ -45,7 +56,7 @@ def atomic_path(path: str | Path, inputs: Iterable[str | Path] = (), is_audio: b
 
 def write_text(path: str | Path, text: str) -> None:
     with atomic_path(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
+        temporary.write_text(text, encoding="utf-8", errors="replace")
 
 
 @contextmanager

@@ -12,7 +12,9 @@ import torch
 from torch import Tensor
 
 from disfl_plugin.errors import DisflError
-from disfl_plugin.io.audio import file_blocks, open_audio
+from disfl_plugin.io.audio import Clip
+from disfl_plugin.io.container import open_audio
+from disfl_plugin.io.decoding import file_blocks
 from disfl_plugin.io.output import atomic_path
 
 _LOSSY = {".mp3": "libmp3lame", ".m4a": "aac", ".aac": "aac", ".ogg": "libopus", ".opus": "libopus"}
@@ -36,15 +38,17 @@ def _pcm_depth(source: av.AudioCodecContext) -> str:
     return "s24" if not source.codec.lossy and source.format.bits > 16 else "s16"
 
 
-def encoding_like(source_path: str, output: str | Path) -> Encoding:
+def encoding_like(clip: Clip, output: str | Path) -> Encoding:
     """What the name ``output`` asks for, as close to the source as that format allows."""
     suffix = Path(output).suffix.lower()
     if suffix not in (*_LOSSY, *_LOSSLESS):
         raise DisflError(f"{output}: the name must end in one of {' '.join([*_LOSSLESS, *_LOSSY])}")
-    with open_audio(source_path) as container:
+    with open_audio(clip.path) as container:
         source = container.streams.audio[0].codec_context
         depth, channels = _pcm_depth(source), source.layout.nb_channels
         shape = source.sample_rate, f"{channels}c" if "channels" in source.layout.name else source.layout.name
+    if clip.channel is not None:
+        channels, shape = 1, (shape[0], "mono")
     if suffix in _LOSSY:
         return Encoding(_LOSSY[suffix], *shape, bit_rate=min(_BIT_RATE, 4 * shape[0]) * channels)
     if suffix == ".flac":
@@ -82,11 +86,11 @@ def encode(
         container.mux(stream.encode(None))
 
 
-def write_edited(source: str, output: str | Path, edit: Callable[[Iterator[Tensor], int], Iterable[Tensor]]) -> None:
+def write_edited(source: Clip, output: str | Path, edit: Callable[[Iterator[Tensor], int], Iterable[Tensor]]) -> None:
     """``edit`` takes the blocks and their rate. They are doubles, which hold any PCM sample exactly."""
     encoding = encoding_like(source, output)
-    blocks = (torch.from_numpy(block) for block, _ in file_blocks(source, np.float64))
-    with atomic_path(output, [source], is_audio=True) as temporary:
+    blocks = (torch.from_numpy(block) for block, _ in file_blocks(source.path, np.float64, source.channel))
+    with atomic_path(output, [source.path], is_audio=True) as temporary:
         try:
             encode(edit(blocks, encoding.sample_rate), f"file:{temporary}", encoding)
         except (av.FFmpegError, OSError) as error:

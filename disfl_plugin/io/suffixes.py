@@ -1,6 +1,7 @@
 """File name endings, for searching folders and telling a manifest from audio."""
 
 AUDIO_SUFFIXES = frozenset(
-    ".aac .aif .aiff .au .caf .flac .m4a .mkv .mov .mp3 .mp4 .oga .ogg .opus .sph .wav .webm .wma".split()
+    ".3gp .aac .aif .aiff .amr .au .avi .caf .flac .m4a .m4b .m4v .mka .mkv .mov .mp3 .mp4 .mpeg .mpg .nist "
+    ".oga .ogg .opus .sph .w64 .wav .webm .wma .wmv".split()
 )
-MANIFEST_SUFFIXES = frozenset({".csv", ".tsv", ".json"})
+MANIFEST_SUFFIXES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".gz"})

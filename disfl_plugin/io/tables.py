@@ -1,4 +1,4 @@
-"""Text files and CSV tables as people save them."""
+"""CSV tables as people save them, and as we write them."""
 
 import csv
 import io
@@ -7,24 +7,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-import charset_normalizer
-
 from disfl_plugin.errors import DisflError
+from disfl_plugin.io.limits import LABEL_BYTES
 from disfl_plugin.io.output import write_text
+from disfl_plugin.io.text import read_text
 
 _HEADER_WITHIN = 20  # rows
 _MARKUP = re.compile(r"[|*`\[]|<(?=[A-Za-z/!])")
 _FORMULA = re.compile(r"\s*[=@+-]")
-
-
-def read_text(path: str | Path) -> str:
-    try:
-        decoded = charset_normalizer.from_path(path, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"])
-    except OSError as error:
-        raise DisflError(f"{path}: {str(error.strerror).lower()}") from error
-    if (text := decoded.best()) is None:
-        raise DisflError(f"{path}: not a text file; save it as UTF-8")
-    return str(text)
 
 
 class Row(dict[str, str]):
@@ -33,6 +23,10 @@ class Row(dict[str, str]):
     def __init__(self, cells: dict[str, str], place: str) -> None:
         super().__init__({key.strip().lower(): value.strip() for key, value in cells.items()})
         self.place = place
+
+    @classmethod
+    def of_json(cls, entry: Mapping[str, object], place: str) -> "Row":
+        return cls({key: str(value) for key, value in entry.items() if value is not None}, place)
 
     def error(self, cause: str) -> DisflError:
         return DisflError(f"{self.place}: {cause}")
@@ -60,9 +54,9 @@ class Row(dict[str, str]):
         return first, last
 
 
-def read_table(path: str | Path, required: Sequence[str]) -> list[Row]:
+def read_table(path: str | Path, required: Sequence[str], limit: int = LABEL_BYTES) -> list[Row]:
     """The rows under the first line that names every ``required`` column, whatever the separator."""
-    lines = io.StringIO(read_text(path), newline=None).readlines()
+    lines = [f"{line}\n" for line in read_text(path, limit).split("\n")]
     for separator in ",;\t|":
         for number, line in enumerate(lines[:_HEADER_WITHIN]):
             header = [
@@ -94,6 +88,8 @@ def _rows(path: str | Path, header: list[str], lines: list[str], skip: int, sepa
 def _row(header: list[str], cells: list[str], place: str) -> Row:
     if any(cell.strip() for cell in cells[len(header) :]):
         raise DisflError(f"{place}: {len(cells)} cells under {len(header)} columns; quote cells with a separator")
+    # `csv_text` guards a cell that looks like a formula, and here that is undone.
+    cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell for cell in cells]
     return Row(dict(zip(header, cells + [""] * len(header), strict=False)), place)
 
 
@@ -103,9 +99,9 @@ def markdown_table(rows: Sequence[Mapping[str, object]]) -> str:
     return "".join("| " + " | ".join(_MARKUP.sub(r"\\\g<0>", cell) for cell in line) + " |\n" for line in lines)
 
 
-def csv_text(rows: Sequence[Mapping[str, object]], columns: Sequence[str]) -> str:
+def csv_text(rows: Sequence[Mapping[str, object]], columns: Sequence[str], separator: str = ",") -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
     writer.writerow(map(_inert, columns))
     writer.writerows([_inert(row.get(name, "")) for name in columns] for row in rows)
     return text.getvalue()

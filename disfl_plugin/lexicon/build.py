@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from disfl_plugin.errors import DisflError
+from disfl_plugin.io.limits import MANIFEST_BYTES
 from disfl_plugin.io.manifests import read_manifest
 from disfl_plugin.io.output import check_outside, write_text
+from disfl_plugin.io.subtitles import SUBTITLE_SUFFIXES, subtitle_rows
 from disfl_plugin.io.suffixes import MANIFEST_SUFFIXES
-from disfl_plugin.io.tables import read_text
+from disfl_plugin.io.text import read_text
 from disfl_plugin.lexicon.inventory import PSEUDO_WORD, load_inventory
 from disfl_plugin.lexicon.lexicon import Lexicon
 from disfl_plugin.lexicon.ngram import UNKNOWN, arpa
@@ -19,10 +21,10 @@ logger = logging.getLogger(__name__)
 
 
 def _transcripts(source: Path) -> list[str]:
+    if source.suffix.lower() in SUBTITLE_SUFFIXES:
+        return [row["word"] for row in subtitle_rows(source)]
     if not source.is_dir() and source.suffix.lower() not in MANIFEST_SUFFIXES:
-        lines = read_text(source).splitlines()
-        if source.suffix.lower() == ".jsonl":
-            raise DisflError(f"{source}: give a manifest or plain text, not JSON lines")
+        lines = read_text(source, MANIFEST_BYTES).splitlines()
         if not lines or not {"wav", "wrd"} <= set(re.split(r"\W+", lines[0].lower())):  # or it is a spreadsheet's .txt
             return lines
     return [item.transcript or "" for item in read_manifest(source)]

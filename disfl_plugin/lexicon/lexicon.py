@@ -7,7 +7,7 @@ from pathlib import Path
 
 from disfl_plugin.errors import DisflError
 from disfl_plugin.io.output import atomic_path, write_text
-from disfl_plugin.io.tables import read_text
+from disfl_plugin.io.text import read_text
 from disfl_plugin.lexicon.inventory import PAUSE, PSEUDO_WORD, Inventory
 
 BLANK, BOUNDARY = "<blank>", "|"

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from disfl_plugin.ablation.comparison import SUBSETS, compare, tables
 from disfl_plugin.ablation.conditions import BASELINE, CONDITIONS
+from disfl_plugin.ablation.events import corpus_events
 from disfl_plugin.ablation.run import TestSet, chosen_conditions, reference_events
 from disfl_plugin.defaults import DEFAULT_ASR
 from disfl_plugin.io.manifests import read_transcribed
@@ -19,7 +20,6 @@ from disfl_plugin.io.tables import markdown_table
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.report.pages import data_url, render
 from disfl_plugin.scoring.stats import write_alignments
-from disfl_plugin.tagging.corpus import corpus_events
 from disfl_plugin.tagging.tagger import Tagger
 
 _OUTPUTS = ("results.json", "results.md", "report.html", "alignments")
@@ -35,12 +35,14 @@ def ablate(
     tagger: Tagger | str | Path = "default",
     language: str = "en",
     device: str = "cpu",
+    channel: int | None = None,
+    data_root: str | Path | None = None,
 ) -> dict[str, Any]:
     """Returns what it writes to ``results.json``. ``asr`` may map names to loaded SpeechBrain recognisers."""
-    output, items = Path(output), read_transcribed(manifest)
+    output, items = Path(output), read_transcribed(manifest, channel, data_root)
     check_outside([manifest, labels, events], [output / name for name in _OUTPUTS])
     load_inventory(language)
-    names, reference = chosen_conditions(conditions, bool(labels)), reference_events(items, labels)
+    names, reference = chosen_conditions(conditions, bool(labels)), reference_events(items, labels, language)
     test_set = TestSet(items, corpus_events(items, events, tagger, output / "cache", device), reference, language)
     recognisers = asr if isinstance(asr, Mapping) else {name: name for name in ([asr] if isinstance(asr, str) else asr)}
 

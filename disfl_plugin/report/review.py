@@ -20,7 +20,7 @@ from disfl_plugin.errors import DisflError
 from disfl_plugin.events import SAMPLE_RATE, WORD
 from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.spectrum import power_spectrum
-from disfl_plugin.io.audio import Clip, Progress, check_readable, read_blocks
+from disfl_plugin.io.audio import Clip, Progress, read_blocks, whole_file
 from disfl_plugin.io.output import open_output
 from disfl_plugin.io.recording import Encoding, encode
 from disfl_plugin.report.pages import data_url, render
@@ -76,23 +76,22 @@ def pause_figures(analysis: Analysis) -> dict[str, str]:
     }
 
 
-def _sound(audio: str, gain: float) -> Iterator[Tensor]:
+def _sound(audio: Clip, gain: float) -> Iterator[Tensor]:
     return (block[None] * gain for block in read_blocks(audio))
 
 
 def review(
-    audio: str | Path,
+    audio: str | Path | Clip,
     output: str | Path,
     tagger: Tagger | str | Path = "default",
     device: str = "cpu",
     progress: Progress | None = None,
 ) -> None:
     """The page holds the recording itself, as MP3, and shows the cuts that `disfl clean` would make."""
-    audio = str(audio)
-    check_readable(Clip(audio))
+    audio = whole_file(audio)
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise DisflError(f"{output}: the page's name must end in .html")
-    with open_output(output, [audio]) as file:
+    with open_output(output, [audio.path]) as file:
         cleaner, pictures, sound = Cleaner(tagger=tagger, device=device), _Pictures(), io.BytesIO()
         analysis = analyse(
             audio, cleaner.tagger.with_near_misses(_NEAR_MISS), cleaner.blocks.needs_voice, progress, pictures.add
@@ -106,7 +105,7 @@ def review(
         )
         events = [event.to_json(explain=True) for event in analysis.tags.events]
         data = {
-            "audio": Path(audio).name,
+            "audio": Path(audio.path).name,
             "key": hashlib.sha256(sound.getvalue() + repr(events).encode()).hexdigest()[:16],
             "duration": analysis.tags.duration,
             "events": [event | {"label": event["label"].replace(NEITHER, WORD)} for event in events],

@@ -8,9 +8,10 @@ from typing import Any
 
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import WORD, Event
-from disfl_plugin.io.labels import Result, read_labels, read_results
 from disfl_plugin.io.manifests import Item, read_manifest
+from disfl_plugin.io.results import Result, read_results
 from disfl_plugin.lexicon.inventory import load_inventory
+from disfl_plugin.lexicon.labels import read_labels
 from disfl_plugin.scoring.disfluent import score_utterance
 from disfl_plugin.scoring.events import Counts, Match, score_events, total
 from disfl_plugin.scoring.intervals import Estimate, interval
@@ -118,7 +119,7 @@ def score_files(
         if unknown := [line.id for line in lines if line.id not in items]:
             raise DisflError(f"{manifest}: no row for {unknown[0]}, which is in {results}")
     if labels:
-        reference = read_labels(labels)
+        reference = read_labels(labels, language)
         if not any(line.id in reference for line in lines):
             raise DisflError(
                 f"{labels}: no ID ({next(iter(reference), 'none')}) matches one in {results} ({lines[0].id})"

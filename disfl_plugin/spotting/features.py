@@ -9,7 +9,7 @@ from torch.nn.functional import normalize, pad
 
 from disfl_plugin import transforms as T
 from disfl_plugin.encoders.whisper import FRAME_SAMPLES, frames_in
-from disfl_plugin.tagging.evidence import frame_rows
+from disfl_plugin.tagging.source import frame_rows
 
 _CEPSTRA, _SCALES = 13, 7
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -80,7 +80,7 @@ class Searcher:
         with Path(clip.path).open("rb") as file:  # by content, so that no change goes unnoticed
             content = hashlib.file_digest(file, "sha256").hexdigest()
         projection = self.model.projection.matrix.numpy().tobytes() if self.model.projection else b""
-        key = f"search {_FEATURES_VERSION} {content} {clip.start_s} {clip.end_s}".encode() + projection
+        key = f"search {_FEATURES_VERSION} {content} {clip.start_s} {clip.end_s} {clip.channel}".encode() + projection
         return numbered(cached_stream(self.cache, key, compute))
 
     def _query(self, query: Audio) -> Features:
@@ -89,7 +89,7 @@ class Searcher:
             name = f"{name}@{query.start_s:g}-{query.end_s:g}"
             start_s, whole_s = max(0, query.start_s - CONTEXT_S), stated_duration(Clip(query.path)) or query.end_s
             wanted = slice(*(to_samples(time_s - start_s, FRAME_RATE) for time_s in (query.start_s, query.end_s)))
-            query = Clip(query.path, start_s, max(query.end_s, min(query.end_s + CONTEXT_S, whole_s)))
+            query = replace(query, start_s=start_s, end_s=max(query.end_s, min(query.end_s + CONTEXT_S, whole_s)))
         blocks: list[Tensor] = []
         for rows in self._rows(query):
             blocks.append(rows)

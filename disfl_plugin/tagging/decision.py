@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from disfl_plugin.classify import CalibratedKDEBayes, KDEBayes
 from disfl_plugin.events import ELO, FP, Event
+from disfl_plugin.functional.bayes import KernelBayes
 from disfl_plugin.lexicon.inventory import FILLED_SOUNDS
 from disfl_plugin.tagging.candidates import FEATURES, Candidate
 from disfl_plugin.tagging.network import SOUNDS
@@ -25,34 +25,33 @@ class Decision:
     With a threshold for `NEITHER`, a rejected candidate with that chance of being an FP is given too, under that label.
     """
 
-    classifier: KDEBayes
+    classifier: KernelBayes
     features: Sequence[str]
     thresholds: Mapping[str, float]
 
     def events(self, candidates: Sequence[Candidate]) -> list[Event]:
+        return [event for event in self.verdicts(candidates) if event]
+
+    def verdicts(self, candidates: Sequence[Candidate]) -> list[Event | None]:
+        """Each candidate's event, if it is one."""
         if not candidates:
             return []
-        classes = self.classifier.classes_.tolist()
-        inputs = feature_table(candidates, self.features)
-        scored = zip(
-            candidates,
-            self.classifier.predict_proba(inputs),
-            self.classifier.feature_evidence(inputs),
-            strict=True,
-        )
-        events = []
-        for candidate, posteriors, evidence in scored:
-            chance = dict(zip(classes, posteriors, strict=True))
-            label = next((label for label in (ELO, FP) if chance.get(label, 0) >= self.thresholds[label]), None)
-            if label is None and chance.get(FP, 0) >= self.thresholds.get(NEITHER, math.inf):
-                label = NEITHER
-            if label:
-                sounds = FILLED_SOUNDS if label == FP else SOUNDS
-                sound = max(sounds, key=lambda sound: candidate.sounds[SOUNDS.index(sound)])
-                word_span = candidate.word_span if label == ELO else None
-                shares = self._shares(evidence, posteriors, classes.index(label))
-                events.append(Event(*candidate.span, label, sound, float(chance[label]), word_span, shares))
-        return events
+        evidence = self.classifier.evidence(feature_table(candidates, self.features))
+        posteriors = np.exp(self.classifier.log_posteriors(evidence))
+        return list(map(self._verdict, candidates, posteriors.T, np.moveaxis(evidence, -1, 0)))
+
+    def _verdict(self, candidate: Candidate, posteriors: np.ndarray, evidence: np.ndarray) -> Event | None:
+        classes = self.classifier.classes.tolist()
+        chance = dict(zip(classes, posteriors, strict=True))
+        label = next((label for label in (ELO, FP) if chance.get(label, 0) >= self.thresholds[label]), None)
+        if label is None and chance.get(FP, 0) >= self.thresholds.get(NEITHER, math.inf):
+            label = NEITHER
+        if label is None:
+            return None
+        sound = max(FILLED_SOUNDS if label == FP else SOUNDS, key=lambda sound: candidate.sounds[SOUNDS.index(sound)])
+        word_span = candidate.word_span if label == ELO else None
+        shares = self._shares(evidence, posteriors, classes.index(label))
+        return Event(*candidate.span, label, sound, float(chance[label]), word_span, shares)
 
     def _shares(self, evidence: np.ndarray, posteriors: np.ndarray, chosen: int) -> dict[str, float]:
         """Terms that add up to the log-odds of the chosen class against its closest rival."""
@@ -60,36 +59,33 @@ class Decision:
             (index for index in range(len(posteriors)) if index != chosen),
             key=lambda index: posteriors[index],
         )
-        terms = np.vstack([evidence, self.classifier.log_priors_])
+        terms = np.vstack([evidence, self.classifier.log_priors])
         return dict(zip([*self.features, "prior"], (terms[:, chosen] - terms[:, rival]).tolist(), strict=True))
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         model = self.classifier
         settings = {
             "features": list(self.features),
-            "classes": model.classes_.tolist(),
+            "classes": model.classes.tolist(),
             "thresholds": dict(self.thresholds),
             "bandwidth_scale": model.bandwidth_scale,
         }
-        arrays = {"points": model.points_, "targets": model.targets_}
-        if isinstance(model, CalibratedKDEBayes):
-            arrays |= {"weights": model.weights_, "biases": model.log_priors_}
+        arrays = {"points": model.points, "targets": model.targets}
+        if model.weights is not None:
+            arrays |= {"weights": model.weights, "biases": model.log_priors}
         return settings, {name: torch.tensor(array) for name, array in arrays.items()}
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> "Decision":
-        data = tensors["points"], np.array(settings["classes"])[tensors["targets"].numpy()]
-        scale = settings["bandwidth_scale"]
-        if "weights" in tensors:
-            model: KDEBayes = CalibratedKDEBayes(scale).fit(
-                *data, tensors["weights"].numpy(), tensors["biases"].numpy()
-            )
-        else:
-            model = KDEBayes(bandwidth_scale=scale).fit(*data)
+        classes, arrays = np.array(settings["classes"]), {name: tensor.numpy() for name, tensor in tensors.items()}
+        log_priors = arrays.get("biases", np.full(len(classes), -np.log(len(classes))))
+        model = KernelBayes(
+            classes, arrays["points"], arrays["targets"], settings["bandwidth_scale"], log_priors, arrays.get("weights")
+        )
         if unknown := set(settings["features"]) - set(FEATURES):
             raise ValueError(f"unknown feature {unknown.pop()}")
         return cls(model, settings["features"], {label: float(settings["thresholds"][label]) for label in (FP, ELO)})
 
 
 def feature_table(candidates: Sequence[Candidate], features: Sequence[str]) -> np.ndarray:
-    return np.array([candidate.features for candidate in candidates])[:, [FEATURES.index(name) for name in features]]
+    return np.array([[candidate.features[name] for name in features] for candidate in candidates])

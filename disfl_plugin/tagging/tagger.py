@@ -1,8 +1,9 @@
 """The tagger: audio in, FP and ELO events out."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,20 +11,23 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from disfl_plugin.errors import DisflError
+from disfl_plugin.encoders.cache import weights_id
+from disfl_plugin.encoders.precision import dtype_of
+from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.events import FP, SAMPLE_RATE, Event
 from disfl_plugin.functional.framing import at_least
 from disfl_plugin.io.audio import Audio, Progress, read_audio, read_blocks
 from disfl_plugin.io.model_file import open_model, save_model, under_prefix, with_prefix
+from disfl_plugin.io.prefetch import read_ahead, short_clips
 from disfl_plugin.tagging.candidates import Frames, find_candidates
 from disfl_plugin.tagging.decision import NEITHER, Decision
-from disfl_plugin.tagging.evidence import EncoderEvidence, SteadyVoice, frame_rows
+from disfl_plugin.tagging.evidence import EncoderEvidence
+from disfl_plugin.tagging.lite import LiteEvidence
+from disfl_plugin.tagging.source import Source, as_rows
+from disfl_plugin.tagging.steady_voice import SteadyVoice
+from disfl_plugin.tagging.streaming import TagStream
 
 _SHIPPED = Path(__file__).parent / "models"
-_SOURCES: dict[str, type[EncoderEvidence | SteadyVoice]] = {
-    "encoder": EncoderEvidence,
-    "steady_voice": SteadyVoice,
-}
 
 
 @dataclass(frozen=True)
@@ -41,27 +45,47 @@ class Tags:
 class Tagger:
     """`disfl tag`. Make one with `Tagger.load`."""
 
-    def __init__(self, source: EncoderEvidence | SteadyVoice, decision: Decision) -> None:
+    def __init__(self, source: Source, decision: Decision) -> None:
         self.source, self.decision = source.requires_grad_(False).eval(), decision
 
     @classmethod
-    def load(cls, model: str | Path = "default", encoder: str | Path | None = None, device: str = "cpu") -> "Tagger":
-        """``model`` is ``default``, ``thesis`` or a folder. ``encoder`` is a local copy of its encoder."""
+    def load(
+        cls,
+        model: str | Path = "default",
+        encoder: str | Path | None = None,
+        device: str = "cpu",
+        precision: str = "auto",
+    ) -> "Tagger":
+        """``model`` is ``default``, ``lite``, ``thesis`` or a folder.
+
+        ``encoder`` is a local copy of its encoder, and ``precision`` the encoder's: ``auto``, ``fp32`` or ``bf16``.
+        """
+        dtype = dtype_of(precision, device)
         shipped = sorted(folder.name for folder in _SHIPPED.iterdir() if folder.is_dir())
         if model not in shipped and not Path(model).exists():
             raise DisflError(f"{model}: no such model; use {', '.join(shipped)} or a model folder")
         with open_model(_SHIPPED / model if model in shipped else model, "tagger") as (settings, tensors):
-            evidence = settings["evidence"]
+            evidence, weights = settings["evidence"], under_prefix("evidence", tensors)
             decision = Decision.restore(settings["decision"], under_prefix("decision", tensors))
-            source = _SOURCES[evidence["type"]].restore(
-                evidence, under_prefix("evidence", tensors), str(encoder) if encoder else None
-            )
+            if evidence["type"] == "encoder":
+                source: Source = EncoderEvidence.restore(evidence, weights, str(encoder) if encoder else None, dtype)
+            else:
+                source = {"lite": LiteEvidence.restore, "steady_voice": SteadyVoice.restore}[evidence["type"]](
+                    evidence, weights
+                )
         return cls(source, decision).to(device)
 
     def save(self, folder: str | Path) -> None:
         (evidence, weights), (decision, points) = self.source.stored(), self.decision.stored()
         settings = {"evidence": evidence, "decision": decision}
         save_model(folder, "tagger", settings, with_prefix("evidence", weights) | with_prefix("decision", points))
+
+    @cached_property
+    def model_id(self) -> str:
+        """Differs between any two taggers whose results may, precision included."""
+        settings, arrays = self.decision.stored()
+        decision = repr((settings, [array.tolist() for array in arrays.values()]))
+        return hashlib.sha256((weights_id(self.source) + decision).encode()).hexdigest()
 
     def with_near_misses(self, chance: float) -> "Tagger":
         """For review: also give the rejected candidates with this chance of being an FP, labelled ``neither``."""
@@ -78,43 +102,81 @@ class Tagger:
         progress: Progress | None = None,
         observe: Callable[[Tensor], None] | None = None,
     ) -> Tags:
-        """Tag a file, or a waveform at ``sample_rate``, of any length. ``observe`` is shown the `frame_rows`."""
+        """Tag a file, or a waveform at ``sample_rate``, of any length. ``observe`` is shown the rows."""
         samples = 0
 
         def counted() -> Iterator[Tensor]:
             nonlocal samples
-            for block in read_blocks(audio, sample_rate, progress):
+            blocks = read_blocks(audio, sample_rate)
+            for block in blocks if hasattr(audio, "shape") else read_ahead(blocks, 8):
                 samples += len(block)
+                if progress:
+                    progress(len(block) / SAMPLE_RATE)
                 yield block
 
         def observed() -> Iterator[Tensor]:
-            for rows in frame_rows(counted(), self.source):
+            for rows in self.source.rows(counted()):
                 if observe:
                     observe(rows)
                 yield rows
 
         events = []
-        with self.inference():
-            candidates = find_candidates(observed())
+        with self.source.inference():
+            candidates = find_candidates(observed(), self.decision.features)
             while batch := list(islice(candidates, 256)):
                 events += self.decision.events(batch)
-        duration = samples / SAMPLE_RATE
-        return Tags(duration, [replace(event, end=min(event.end, duration)) for event in events])
+        return _tags(samples, events)
+
+    def tag_all(self, audios: Iterable[Audio], progress: Progress | None = None) -> Iterator[Tags | AudioError]:
+        """`tag` for each, in order and faster: short clips are decoded ahead and batched by length.
+
+        A file that cannot be read gives its error in place of its tags.
+        """
+        for group in read_ahead(short_clips(audios, self.source.window), 1):
+            tagged = iter(self._tag_windows([clip for _, clip in group if clip is not None]))
+            for audio, clip in group:
+                try:
+                    result = self.tag(audio, progress=progress) if clip is None else next(tagged)
+                except AudioError as error:
+                    yield error
+                    continue
+                if progress and clip is not None:
+                    progress(result.duration)
+                yield result
+
+    def tag_batch(self, waveforms: Sequence[Tensor], sample_rate: int = SAMPLE_RATE) -> list[Tags]:
+        """`tag` for each of these waveforms, with the short ones batched by length."""
+        signals = [read_audio(waveform, sample_rate) for waveform in waveforms]
+        short = {index: signal for index, signal in enumerate(signals) if 0 < len(signal) <= self.source.window}
+        tagged = dict(zip(short, self._tag_windows(list(short.values())), strict=True))
+        return [tagged.get(index) or self.tag(signal) for index, signal in enumerate(signals)]
+
+    def _tag_windows(self, waveforms: Sequence[Tensor]) -> list[Tags]:
+        with self.source.inference():
+            rows = map(as_rows, waveforms, self.source.batch(waveforms))
+            found = [list(find_candidates([own], self.decision.features)) for own in rows]
+        verdicts = iter(self.decision.verdicts([candidate for own in found for candidate in own]))
+        return [_tags(len(clip), islice(verdicts, len(own))) for clip, own in zip(waveforms, found, strict=True)]
+
+    def stream(self, sample_rate: int = SAMPLE_RATE) -> TagStream:
+        """For live audio: ``feed`` it chunks of any size, and ``finish`` at the end."""
+        if not isinstance(self.source, LiteEvidence):
+            raise DisflError(
+                "only the lite model, or one trained like it, can tag a stream: the others hear the future"
+            )
+        return TagStream(self.source, self.decision, sample_rate)
 
     def is_filler(self, segment: Audio, sample_rate: int = SAMPLE_RATE) -> bool:
         """The thesis's task: is this cut segment, as a whole, an FP and not a word?"""
-        with self.inference():
-            rows = torch.cat(list(frame_rows([at_least(read_audio(segment, sample_rate), 1)], self.source)))
-            return any(event.label == FP for event in self.decision.events([Frames(rows).measure(0, len(rows))]))
+        with self.source.inference():
+            rows = torch.cat(list(self.source.rows([at_least(read_audio(segment, sample_rate), 1)])))
+            whole = Frames(rows).measure(0, len(rows), self.decision.features)
+            return any(event.label == FP for event in self.decision.events([whole]))
 
-    @contextmanager
-    def inference(self) -> Iterator[None]:
-        # A recipe's autocast must not change what is tagged.
-        with (
-            torch.inference_mode(),
-            torch.autocast(next(self.source.parameters()).device.type, enabled=False),
-        ):
-            yield
+
+def _tags(samples: int, events: Iterable[Event | None]) -> Tags:
+    duration = samples / SAMPLE_RATE
+    return Tags(duration, [replace(event, end=min(event.end, duration)) for event in events if event])
 
 
 def as_tagger(tagger: Tagger | str | Path, device: str = "cpu") -> Tagger:

@@ -19,8 +19,9 @@ from disfl_plugin.io.output import check_outside
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.scoring.events import Damage, Detection, score_events, total
 from disfl_plugin.tagging.candidates import find_candidates
-from disfl_plugin.tagging.evidence import EncoderEvidence, frame_rows, word_probability
-from disfl_plugin.tagging.network import FILLER, LOGITS, Evidence, EvidenceNetwork
+from disfl_plugin.tagging.evidence import EncoderEvidence
+from disfl_plugin.tagging.network import LOGITS, Evidence, EvidenceNetwork
+from disfl_plugin.tagging.source import frame_rows, word_probability
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 from disfl_plugin.training.lessons import Lesson, read_lessons
 
@@ -80,7 +81,7 @@ def _targets(lesson: Lesson, frames: int) -> Tensor:
 def _pieces(lesson: Lesson, source: EncoderEvidence) -> Iterator[Piece]:
     def frames_and_logits(waveform: Tensor) -> Tensor:
         frames = source.encoder(waveform)
-        return torch.cat([source.logits(frames), frames], 1)
+        return torch.cat([source.logits(frames[None])[0], frames], 1)
 
     table = torch.cat(
         [
@@ -104,11 +105,6 @@ def _pieces(lesson: Lesson, source: EncoderEvidence) -> Iterator[Piece]:
         start = end
 
 
-def _filler_logit(logits: Tensor) -> Tensor:
-    kind = Evidence.of(logits).kind
-    return kind[..., FILLER] - kind[..., :FILLER].logsumexp(-1)
-
-
 def _learn(pieces: Sequence[Piece], start_from: EvidenceNetwork) -> EvidenceNetwork:
     network = copy.deepcopy(start_from).requires_grad_(True).train()
     for parameter in network.output.parameters():
@@ -117,7 +113,7 @@ def _learn(pieces: Sequence[Piece], start_from: EvidenceNetwork) -> EvidenceNetw
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.1, STEPS)
     # Most frames are already right. Crops are drawn toward fillers, and toward what the tagger gets wrong.
     targets = torch.cat([piece.targets[:, 0] for piece in pieces])
-    chances = torch.cat([_filler_logit(piece.rows[:, FRAME_SAMPLES:]).sigmoid() for piece in pieces])
+    chances = torch.cat([Evidence.of(piece.rows[:, FRAME_SAMPLES:]).filler.sigmoid() for piece in pieces])
     weights = torch.where(targets == _UNKNOWN, 0.002 + 0.3 * chances, 0.02 + (targets - chances).abs() + 0.3 * targets)
     places = [(piece, frame) for piece in pieces for frame in range(len(piece.rows))]
     device = network.output.weight.device
@@ -131,9 +127,9 @@ def _learn(pieces: Sequence[Piece], start_from: EvidenceNetwork) -> EvidenceNetw
         real = wanted[..., 0] >= _UNKNOWN
         change = network(frames.float(), real)[real]
         logits, wanted = rows[..., FRAME_SAMPLES:][real] + change, wanted[real]
-        said = torch.stack([_filler_logit(logits), Evidence.of(logits).held[:, -1]], 1)
+        said = torch.stack([Evidence.of(logits).filler, Evidence.of(logits).held[:, -1]], 1)
         # Where nothing was said, a filler that was found should still be found, and a clear word stay a word.
-        before = _filler_logit(rows[..., FRAME_SAMPLES:][real]).sigmoid()
+        before = Evidence.of(rows[..., FRAME_SAMPLES:][real]).filler.sigmoid()
         unchallenged = (wanted[:, 0] < 0) & ((before > 0.5) | (word_probability(rows[real]) > 0.95))
         weight = (wanted >= 0).float()
         wanted[unchallenged, 0], weight[unchallenged, 0] = before[unchallenged], _UNCHALLENGED
@@ -150,7 +146,7 @@ def _score(piece: Piece, tagger: Tagger, network: EvidenceNetwork | None) -> Sco
     rows = piece.rows.clone()
     if network:
         rows[:, FRAME_SAMPLES:] += network(piece.frames[None].to(network.output.weight))[0].cpu()
-    events = tagger.decision.events(list(find_candidates([rows])))
+    events = tagger.decision.events(list(find_candidates([rows], tagger.decision.features)))
     found = sum(event.label == FP for event in events)
     if not piece.complete:  # nothing is known of the rest
         events = [event for event in events if any(overlap(event.span, label.span) for label in piece.labels)]
@@ -176,7 +172,7 @@ def _folds(pieces: Sequence[Piece]) -> list[int]:
 def adapt(tagger: Tagger, lessons: Sequence[Lesson]) -> Adaptation:
     source = tagger.source
     if not isinstance(source, EncoderEvidence):
-        raise DisflError("the thesis model has no network to adapt: start from the default model")
+        raise DisflError("only the default model, or one made from it, can be adapted")
     with torch.no_grad():
         pieces = [piece for lesson in lessons for piece in _pieces(lesson, source)]
     if len(pieces) < 2:
@@ -207,12 +203,14 @@ def fit(
     language: str = "en",
     partial: bool = False,
     device: str = "cpu",
+    channel: int | None = None,
+    data_root: str | Path | None = None,
 ) -> Adaptation:
     """Adapt ``tagger`` and save it as the model folder ``output``. Labels are found as docs/adapting.md says."""
     if Path(output).is_file():
         raise DisflError(f"{output}: this is a file, and a model is a folder")
     check_outside([None if isinstance(tagger, Tagger) or not Path(tagger).exists() else tagger], [Path(output)])
-    lessons = read_lessons(find_inputs(audio), labels, load_inventory(language), partial)
+    lessons = read_lessons(find_inputs(audio, channel, data_root), labels, load_inventory(language), partial)
     if not any(label.label == FP or not lesson.complete for lesson in lessons for label in lesson.labels):
         raise DisflError("no label is a filler: write FP, or a filler's spelling in the language that you give")
     result = adapt(as_tagger(tagger, device), lessons)

@@ -31,14 +31,21 @@ class ScheduledBrain(sb.Brain):
     def _set_learning_rates(self) -> None:
         """Up for a tenth of the steps, then down to 0. It follows from the step, so it resumes with it."""
         done = (self.optimizer_step + 0.5) / self.hparams.steps
-        for group in self.optimizer.param_groups:
+        for group in (group for optimizer in self.optimizers_dict.values() for group in optimizer.param_groups):
             group["lr"] = group.setdefault("peak_lr", group["lr"]) * max(0.0, min(done / 0.1, (1 - done) / 0.9))
 
     def on_stage_end(self, stage: sb.Stage, loss: float, epoch: int) -> None:
         self.checkpointer.save_and_keep_only(meta={"loss": loss})
 
 
-class EvidenceBrain(ScheduledBrain):
+class CropBrain(ScheduledBrain):
+    """Draws other ``crops`` in each epoch."""
+
+    def on_stage_start(self, stage: sb.Stage, epoch: int) -> None:
+        self.hparams.crops.epoch = epoch
+
+
+class EvidenceBrain(CropBrain):
     def compute_forward(self, batch: Sequence[Tensor], stage: sb.Stage) -> Tensor:
         frames, _, mask = batch
         logits: Tensor = self.modules.network(frames.to(self.device, self.hparams.dtype), mask.to(self.device))
@@ -46,9 +53,6 @@ class EvidenceBrain(ScheduledBrain):
 
     def compute_objectives(self, logits: Tensor, batch: Sequence[Tensor], stage: sb.Stage) -> Tensor:
         return evidence_loss(logits, *(part.to(self.device) for part in batch[1:]))
-
-    def on_stage_start(self, stage: sb.Stage, epoch: int) -> None:
-        self.hparams.crops.epoch = epoch
 
 
 @dataclass

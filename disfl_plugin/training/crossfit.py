@@ -7,8 +7,9 @@ from torch import Tensor
 
 from disfl_plugin.encoders.whisper import WhisperEncoder
 from disfl_plugin.errors import DisflError
-from disfl_plugin.tagging.evidence import EncoderEvidence, Source
+from disfl_plugin.tagging.evidence import EncoderEvidence
 from disfl_plugin.tagging.network import EvidenceNetwork
+from disfl_plugin.tagging.source import FrameFunction
 from disfl_plugin.tagging.tagger import Tagger
 from disfl_plugin.training.decision import fit_decision, label_candidates
 from disfl_plugin.training.utterance import Utterance
@@ -26,7 +27,7 @@ class CrossFit:
         self,
         corpus: Sequence[Utterance],
         encoder: WhisperEncoder,
-        frames: Source,
+        frames: FrameFunction,
         train: Callable[[frozenset[int]], EvidenceNetwork],
     ) -> None:
         self.corpus, self.encoder, self.frames, self.train = corpus, encoder, frames, cache(train)

@@ -1,7 +1,7 @@
 """Fitting the tagger's decision, and its thresholds, to labelled candidates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from disfl_plugin.errors import DisflError
 from disfl_plugin.events import ELO, FP, Event, overlap
 from disfl_plugin.tagging.candidates import DEFAULT_FEATURES, Candidate, find_candidates
 from disfl_plugin.tagging.decision import NEITHER, Decision, feature_table
-from disfl_plugin.tagging.evidence import Source, frame_rows
+from disfl_plugin.tagging.source import FrameFunction, frame_rows
 from disfl_plugin.training.utterance import Utterance
 
 # Densities from a hundred points with noisy labels do better smoothed well past the rule of thumb.
@@ -29,9 +29,9 @@ class Labelled:
     events: list[Event]
 
 
-def label_candidates(utterance: Utterance, source: Source) -> Labelled:
+def label_candidates(utterance: Utterance, source: FrameFunction) -> Labelled:
     with torch.inference_mode():
-        candidates = list(find_candidates(frame_rows([torch.from_numpy(utterance.samples)], source)))
+        candidates = list(find_candidates(frame_rows([torch.from_numpy(utterance.samples)], source), DEFAULT_FEATURES))
     events = utterance.events()
     labels = []
     for candidate in candidates:
@@ -58,4 +58,12 @@ def fit_decision(recordings: Sequence[Labelled], features: Sequence[str] = DEFAU
         f1 = 2 * (called & (labels == label)).sum(1) / (called.sum(1) + max(expected, 1))
         # Smoothed, because a few candidates decide between neighbouring thresholds.
         thresholds[label] = round(float(options[np.convolve(np.pad(f1, 1, "edge"), np.ones(3), "valid").argmax()]), 2)
-    return Decision(model, features, thresholds)
+    return Decision(model.bayes_, features, thresholds)
+
+
+def with_features(decision: Decision, features: Sequence[str]) -> Decision:
+    """The same decision, refitted on some of its features."""
+    model = decision.classifier
+    points = model.points[:, [decision.features.index(name) for name in features]]
+    refitted = CalibratedKDEBayes(model.bandwidth_scale).fit(points, model.classes[model.targets])
+    return replace(decision, classifier=refitted.bayes_, features=features)

@@ -1,11 +1,10 @@
 """Measurements of a tagger that go beyond `disfl score`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from sklearn.base import clone
 
 from disfl_plugin.classify import KDEBayes
 from disfl_plugin.events import ELO, FP, Event
@@ -13,18 +12,10 @@ from disfl_plugin.io.audio import Clip
 from disfl_plugin.io.manifests import Item
 from disfl_plugin.scoring.events import Counts, ratio, score_events
 from disfl_plugin.scoring.summary import Figure
-from disfl_plugin.tagging.decision import Decision
 from disfl_plugin.tagging.tagger import Tagger
 from disfl_plugin.training.thesis import SHORTEST_S
 
 SAME_LENGTH_S = 0.03
-
-
-def with_features(decision: Decision, features: Sequence[str]) -> Decision:
-    """The same decision, refitted on some of its features."""
-    model = decision.classifier
-    points = model.points_[:, [decision.features.index(name) for name in features]]
-    return replace(decision, classifier=clone(model).fit(points, model.classes_[model.targets_]), features=features)
 
 
 def reliability(

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,28 +15,38 @@ from disfl_plugin.encoders.cache import FrameCache
 from disfl_plugin.encoders.whisper import FRAME_SAMPLES
 from disfl_plugin.events import to_samples
 from disfl_plugin.functional.windows import windows
-from disfl_plugin.tagging.evidence import WINDOW
+from disfl_plugin.io.audio import Clip, read_blocks
+from disfl_plugin.tagging.source import WINDOW
 from disfl_plugin.training.channel import other_channel, other_voice
 from disfl_plugin.training.splices import Splicer
-from disfl_plugin.training.targets import frame_targets
-from disfl_plugin.training.utterance import Utterance
+from disfl_plugin.training.targets import UNLABELLED, frame_targets
+from disfl_plugin.training.utterance import Token, Utterance
 
 
 @dataclass(frozen=True)
 class Example:
-    """``origin`` names how it was made, which sets how often it is drawn."""
+    """``origin`` names how it was made, which sets how often it is drawn. The spectra are the `lite` model's."""
 
     fold: int | None
     origin: str
     frames_file: Path
+    spectra_file: Path
     targets: Tensor
 
 
-def encode(utterance: Utterance, samples: np.ndarray, origin: str, cache: FrameCache) -> Iterator[Example]:
+class Caches(NamedTuple):
+    frames: FrameCache
+    spectra: FrameCache
+
+
+def encode(utterance: Utterance, samples: np.ndarray, origin: str, caches: Caches) -> Iterator[Example]:
     targets = frame_targets(utterance)
+    if origin == "unlabelled":
+        targets[:, 0] = UNLABELLED
     for window in windows([torch.from_numpy(samples)], WINDOW, 0):
         own_targets = targets[window.offset // FRAME_SAMPLES :][: WINDOW // FRAME_SAMPLES]
-        yield Example(utterance.fold, origin, cache.store(window.data), own_targets)
+        files = caches.frames.store(window.data), caches.spectra.store(window.data)
+        yield Example(utterance.fold, origin, *files, own_targets)
 
 
 def augmented(utterance: Utterance, splicer: Splicer | None, copy: int, seed: int) -> tuple[Utterance, np.ndarray]:
@@ -54,7 +65,7 @@ def alone(utterance: Utterance, samples: np.ndarray) -> Iterator[tuple[Utterance
 
 
 def make_examples(
-    utterances: Iterable[Utterance], splicer: Splicer, cache: FrameCache, copies: Mapping[str, int], seed: int
+    utterances: Iterable[Utterance], splicer: Splicer, caches: Caches, copies: Mapping[str, int], seed: int
 ) -> Iterator[Example]:
     """Each utterance as it is, its ``spliced`` copies, and ``hesitant`` ones if real speech hesitates in it."""
     for utterance in utterances:
@@ -65,10 +76,21 @@ def make_examples(
         ]
         versions += [("spliced", augmented(utterance, splicer, copy, seed)) for copy in range(copies["spliced"])]
         for origin, version in versions:
-            yield from encode(*version, origin, cache)
+            yield from encode(*version, origin, caches)
         for _, version in versions[: len(versions) - copies["spliced"] + 1]:
             for segment in alone(*version):
-                yield from encode(*segment, "alone", cache)
+                yield from encode(*segment, "alone", caches)
+
+
+def unlabelled_examples(clips: Iterable[Clip], caches: Caches, copies: int, seed: int) -> Iterator[Example]:
+    """Speech in any language, of which only a teacher can say anything."""
+    for clip in clips:
+        for window in windows(read_blocks(clip), WINDOW * 3 // 4, 0):  # a slower copy still fits one window
+            name = f"{Path(clip.path).name} {window.offset}"
+            piece = Utterance(name, name, None, False, (Token.of(window.data.numpy()),))
+            if len(piece.samples) >= to_samples(1):
+                for version in [(piece, piece.samples), *(augmented(piece, None, n, seed) for n in range(copies))]:
+                    yield from encode(*version, "unlabelled", caches)
 
 
 class Crops(Dataset[tuple[Tensor, Tensor, Tensor]]):

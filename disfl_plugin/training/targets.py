@@ -10,7 +10,7 @@ from disfl_plugin.lexicon.inventory import FILLED_SOUNDS
 from disfl_plugin.tagging.network import FILLER, HELD_S, QUIET, SOUNDS, WORD, Evidence
 from disfl_plugin.training.utterance import SOUND_OF, Utterance
 
-NO_SOUND = -1
+NO_SOUND = UNLABELLED = -1
 _ALIGNER_SPREAD_S = 0.015
 
 
@@ -34,7 +34,7 @@ def evidence_loss(logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
     evidence = Evidence.of(logits[mask].float())
     kind, held_s, sound = targets[mask].unbind(-1)
     # Telling a word from a pause is easy and matters little, so fillers get a term of their own.
-    filler_logit = evidence.kind[:, FILLER] - evidence.kind[:, :FILLER].logsumexp(-1)
+    filler_logit = evidence.filler
     held = torch.sigmoid((held_s[:, None] + 0.005 - held_s.new_tensor(HELD_S)) / _ALIGNER_SPREAD_S)
     sounds = cross_entropy(evidence.sound, sound.long(), ignore_index=NO_SOUND, reduction="none")
     # Losing a word is the worst error, so the frames of words that sound like fillers cost extra.

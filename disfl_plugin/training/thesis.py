@@ -10,7 +10,7 @@ from disfl_plugin.classify import KDEBayes
 from disfl_plugin.events import ELO, FP, to_samples
 from disfl_plugin.tagging.candidates import THESIS_FEATURES
 from disfl_plugin.tagging.decision import Decision
-from disfl_plugin.tagging.evidence import SteadyVoice
+from disfl_plugin.tagging.steady_voice import SteadyVoice
 from disfl_plugin.tagging.tagger import Tagger
 from disfl_plugin.training.targets import NO_SOUND, frame_targets
 from disfl_plugin.training.utterance import Utterance
@@ -37,5 +37,5 @@ def fit_thesis(utterances: Sequence[Utterance]) -> Tagger:
     namer = LogisticRegression(max_iter=1000).fit(torch.cat(cepstra).numpy() / 20, torch.cat(sounds).numpy())
     source.sound.weight.zero_()[namer.classes_] = torch.from_numpy(namer.coef_ / 20).float()
     source.sound.bias.fill_(-1e4)[namer.classes_] = torch.from_numpy(namer.intercept_).float()
-    decision = Decision(KDEBayes().fit(np.array(features), labels), list(THESIS_FEATURES), {FP: 0.5, ELO: 0.5})
+    decision = Decision(KDEBayes().fit(np.array(features), labels).bayes_, list(THESIS_FEATURES), {FP: 0.5, ELO: 0.5})
     return Tagger(source, decision)

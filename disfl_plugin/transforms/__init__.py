@@ -3,7 +3,7 @@
 from disfl_plugin.transforms.detection import SpectralSubtraction, SpeechFrames, WaveletEnergies
 from disfl_plugin.transforms.pitch import Pitch
 from disfl_plugin.transforms.segments import Endpoints, SegmentStatistics, ThesisFeatures
-from disfl_plugin.transforms.spectral import LPC, LPCC, MFCC, PLP, Formants, SpectralFeatures, WeightedLPCC
+from disfl_plugin.transforms.spectral import LPC, LPCC, MFCC, PLP, Formants, LogMel, SpectralFeatures, WeightedLPCC
 from disfl_plugin.transforms.speechbrain import SpeechBrainFeatures
 from disfl_plugin.transforms.time_domain import (
     LME,
@@ -27,6 +27,7 @@ __all__ = [
     "Formants",
     "Frames",
     "HammingFrames",
+    "LogMel",
     "Pitch",
     "PreEmphasis",
     "SegmentStatistics",

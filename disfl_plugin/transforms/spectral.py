@@ -45,6 +45,27 @@ class SpectralFeatures(SpectralTransform):
         return torch.cat([transform.from_spectrum(power) for transform in self.transforms], -1)  # type: ignore[operator]
 
 
+class LogMel(SpectralTransform):
+    """The natural log of the power in each mel band."""
+
+    filters: Tensor
+
+    def __init__(
+        self,
+        sample_rate: int = 16000,
+        win_ms: float = 20,
+        hop_ms: float = 10,
+        n_mels: int = 40,
+        low_hz: float = 0,
+        high_hz: float | None = None,
+    ) -> None:
+        super().__init__(sample_rate, win_ms, hop_ms)
+        self.constant("filters", melscale_fbanks(self.bins, low_hz, high_hz or sample_rate / 2, n_mels, sample_rate))
+
+    def from_spectrum(self, power: Tensor) -> Tensor:
+        return (power @ self.filters.to(power)).add_(1e-16).log_()
+
+
 class MFCC(SpectralTransform):
     """c1 to c``order``, or from c0 with ``with_c0``. The filters and DCT are torchaudio's."""
 

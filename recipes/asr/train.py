@@ -9,6 +9,7 @@ from speechbrain.utils.distributed import ddp_barrier, if_main_process
 from tables import Hypotheses, write_tables
 from tqdm import tqdm
 
+from disfl_plugin.ablation.events import corpus_events
 from disfl_plugin.asr.ctc import greedy_words, mask_frames
 from disfl_plugin.asr.filter import removable_spans
 from disfl_plugin.asr.huggingface import HuggingFaceCTC
@@ -21,7 +22,6 @@ from disfl_plugin.io.audio import read_audio
 from disfl_plugin.io.manifests import read_transcribed
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.lexicon.lexicon import BOUNDARY, Lexicon, to_units
-from disfl_plugin.tagging.corpus import corpus_events
 from disfl_plugin.training.corpus import assign_folds
 from disfl_plugin.training.ctc_corpus import Sentence, unseen_text
 from disfl_plugin.training.ctc_model import SplitCTC, TrainableCTC

@@ -10,10 +10,11 @@ from tqdm import tqdm
 
 from disfl_plugin.events import ELO, FP, WORD, Event, overlap
 from disfl_plugin.io.audio import read_audio, read_blocks
-from disfl_plugin.io.labels import Result, read_labels
 from disfl_plugin.io.manifests import Item, find_inputs, read_manifest
 from disfl_plugin.io.output import write_text
-from disfl_plugin.io.tables import read_text
+from disfl_plugin.io.results import Result
+from disfl_plugin.io.text import read_text
+from disfl_plugin.lexicon.labels import read_labels
 from disfl_plugin.scoring.events import score_events
 from disfl_plugin.scoring.intervals import paired_difference
 from disfl_plugin.scoring.summary import score_tagging

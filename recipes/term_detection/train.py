@@ -21,7 +21,7 @@ from disfl_plugin.spotting.features import Describer, Features, numbered, withou
 from disfl_plugin.spotting.matching import find_places
 from disfl_plugin.spotting.model import SearchModel
 from disfl_plugin.spotting.query import trimmed
-from disfl_plugin.tagging.evidence import frame_rows
+from disfl_plugin.tagging.source import frame_rows
 from disfl_plugin.training.corpus import Labeller, assign_folds, load_corpus
 from disfl_plugin.training.experiment import run_recipe
 from disfl_plugin.training.search import Trials, fit_projection, fit_scoring, phone_frames

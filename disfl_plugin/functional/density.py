@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from scipy import fft
+
+from disfl_plugin.functional.spectrum import fft_size
 
 _STEPS = 64  # table nodes per bandwidth: log densities are then right to about 1e-3 or better
 _REACH = 8  # bandwidths, past which a kernel adds nothing to a tabled density
@@ -40,9 +41,9 @@ class Density:
         nodes, fractions = np.divmod(positions[(positions >= 0) & (positions < size - 1)], 1)
         nodes = nodes.astype(np.intp)
         mass = np.bincount(nodes, 1 - fractions, size) + np.bincount(nodes + 1, fractions, size)
-        length = fft.next_fast_len(size, real=True)
-        kernel = np.exp(-2 * (np.pi * _STEPS * fft.rfftfreq(length)) ** 2) * _STEPS * math.sqrt(2 * math.pi)
-        sums = fft.irfft(fft.rfft(mass, length) * kernel, length)[:size]
+        length = fft_size(size)
+        kernel = np.exp(-2 * (np.pi * _STEPS * np.fft.rfftfreq(length)) ** 2) * _STEPS * math.sqrt(2 * math.pi)
+        sums = np.fft.irfft(np.fft.rfft(mass, length) * kernel, length)[:size]
         sums[: _REACH * _STEPS] = sums[-_REACH * _STEPS :] = 0  # these miss any points beyond the table
         self._table = np.log(np.where(sums > _THIN, sums, np.nan)) + self._log_norm
         self._slopes = np.diff(self._table, append=np.nan)

@@ -1,0 +1,81 @@
+"""Tagging live audio, with the results that the whole recording would get."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from disfl_plugin.encoders.whisper import FRAME_RATE, FRAME_SAMPLES, frames_in
+from disfl_plugin.errors import DisflError
+from disfl_plugin.events import SAMPLE_RATE, Event
+from disfl_plugin.io.audio import Converter, array_blocks
+from disfl_plugin.tagging.candidates import LONGEST, REACH, Frames
+from disfl_plugin.tagging.decision import Decision
+from disfl_plugin.tagging.lite import LiteEvidence
+from disfl_plugin.tagging.network import LOGITS
+from disfl_plugin.tagging.source import as_rows
+
+_SETTLE = 2  # frames after a stretch: the one that ends it, and its neighbour in the smoothing
+_STRIDE = 3  # frames to wait for: the work is much the same for one as for several
+
+
+class TagStream:
+    """Make one with `Tagger.stream`. Times count from the first sample that it was fed."""
+
+    def __init__(self, source: LiteEvidence, decision: Decision, sample_rate: int) -> None:
+        self._source, self._decision, self._converter = source, decision, Converter(sample_rate)
+        self._samples, self._rows = torch.zeros(0), torch.zeros(0, FRAME_SAMPLES + LOGITS)
+        self._heard = 0  # samples
+        self._known = 0  # frames whose evidence is final
+        self._decided = 0  # frames before which no further event starts
+        self._finished = False
+
+    @property
+    def duration(self) -> float:
+        return self._heard / SAMPLE_RATE
+
+    @property
+    def decided_s(self) -> float:
+        """Every event that starts before this time has been given."""
+        return self._decided / FRAME_RATE
+
+    def feed(self, chunk: Tensor | np.ndarray) -> list[Event]:
+        """The events that ``chunk``, ``(time,)`` or ``(channels, time)``, makes final."""
+        if self._finished:
+            raise DisflError("this stream is finished; start another with Tagger.stream")
+        blocks = array_blocks(chunk, self._converter.sample_rate)
+        return [event for block, _ in blocks for event in self._advance(self._converter.add(block))]
+
+    def finish(self) -> list[Event]:
+        """The last events, once the audio has ended."""
+        if self._finished:
+            return []
+        self._finished = True
+        return [replace(event, end=min(event.end, self.duration)) for event in self._advance(self._converter.finish())]
+
+    def _advance(self, samples: Tensor) -> list[Event]:
+        self._samples, self._heard = torch.cat([self._samples, samples]), self._heard + len(samples)
+        known = frames_in(self._heard) if self._finished else (self._heard - self._source.ahead) // FRAME_SAMPLES
+        if known < self._known + (1 if self._finished else _STRIDE):
+            return []
+        with self._source.inference():
+            first = (self._heard - len(self._samples)) // FRAME_SAMPLES
+            logits = self._source.from_frame(self._samples, self._known - first)
+            fresh = as_rows(self._samples[(self._known - first) * FRAME_SAMPLES :], logits)[: known - self._known]
+            self._rows, self._known = torch.cat([self._rows[-REACH:], fresh]), known
+            self._samples = self._samples[max(0, (known - first) * FRAME_SAMPLES - self._source.context) :]
+            return self._decide()
+
+    def _decide(self) -> list[Event]:
+        offset = self._known - len(self._rows)
+        frames, settled = Frames(self._rows, offset), len(self._rows) - (0 if self._finished else _SETTLE)
+        candidates = [
+            frames.measure(start, end, self._decision.features, _SETTLE)
+            for start, end in frames.proposals()
+            if offset + start >= self._decided and end <= settled
+        ]
+        # A stretch that has outgrown any candidate holds nothing back, and must not be taken up in its middle.
+        open_starts = [start for start, end in frames.stretches() if end > settled and settled - start <= LONGEST]
+        self._decided = max(self._decided, offset + min([settled, *open_starts]))
+        return self._decision.events(candidates)
