@@ -1,16 +1,18 @@
 """The JSON lines that `disfl tag` and `disfl transcribe` write."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import ELO, FP, WORD, Event
+from disfl_plugin.events import ELO, FP, WORD, Event, Span
 from disfl_plugin.io.limits import MANIFEST_BYTES
 from disfl_plugin.io.tables import Row
 from disfl_plugin.io.text import numbered_lines, parse_json
 
 CORPUS_RESULTS = "tags.jsonl"  # in the folder of a corpus run
+_WORDS = "elongated_words"
 _LABELS = {"fp": FP, "elo": ELO, "word": WORD}
 
 
@@ -31,6 +33,16 @@ def _event(row: Row) -> Event:
     return Event(*row.span(), label, row.get("sound", ""), row.number("score") if row.get("score") else 1.0)
 
 
+def words_to_json(events: Sequence[Event]) -> dict[str, list[list[float]]]:
+    """What a corpus run adds to a line: the word around each ELO, so that a filter spares as much as with a tagger."""
+    return {_WORDS: [[round(time_s, 3) for time_s in event.word_span] for event in events if event.word_span]}
+
+
+def _with_words(events: Sequence[Event], words: Sequence[Span]) -> list[Event]:
+    spans = iter(words)
+    return [replace(event, word_span=next(spans, None)) if event.label == ELO else event for event in events]
+
+
 def read_results(path: str | Path) -> list[Result]:
     """``path`` may be the folder of a corpus run."""
     if Path(path).is_dir() and not (path := Path(path) / CORPUS_RESULTS).exists():
@@ -41,12 +53,13 @@ def read_results(path: str | Path) -> list[Result]:
             record = parse_json(line, place)
             rows = [Row.of_json(event, place) for event in record["events"]]
             name, text = str(record.get("id") or Path(record["audio"]).stem), record.get("text")
+            words = [(float(start), float(end)) for start, end in record.get(_WORDS, [])]
             duration = float(record.get("duration", math.inf))
         except (DisflError, ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
             raise DisflError(f"{place}: not a result; make this file with --format jsonl") from error
         if name in results:
             raise DisflError(f"{place}: a second result for {name}; tag from a manifest that gives each an ID")
-        results[name] = Result(name, [_event(row) for row in rows], None if text is None else str(text), duration)
+        results[name] = Result(name, _with_words(list(map(_event, rows)), words), None if text is None else str(text), duration)
     if not results:
         raise DisflError(f"{path}: the file holds no results")
     return list(results.values())

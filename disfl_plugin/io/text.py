@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, cast
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from disfl_plugin.errors import DisflError
 from disfl_plugin.io.limits import LABEL_BYTES, MANIFEST_ROWS
@@ -44,10 +44,10 @@ def read_text(path: str | Path, limit: int = LABEL_BYTES) -> str:
         raise DisflError(f"{path}: {str(error.strerror).lower()}") from error
     if len(data) > LABEL_BYTES and not Path(path).is_file():
         raise DisflError(f"{path}: more than {LABEL_BYTES >> 20} MB through a pipe; give a file")
-    decoded = charset_normalizer.from_bytes(data, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"])
-    if (text := decoded.best()) is None:
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise DisflError(f"{path}: not a text file; save it as UTF-8")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def numbered_lines(path: str | Path, limit: int = LABEL_BYTES) -> Iterator[tuple[str, str]]:

@@ -15,7 +15,7 @@ from disfl_plugin.io.journal import Journal
 from disfl_plugin.io.manifests import Item, check_distinct, find_inputs
 from disfl_plugin.io.output import check_outside, open_output
 from disfl_plugin.io.progress import progress_bar
-from disfl_plugin.io.results import CORPUS_RESULTS
+from disfl_plugin.io.results import CORPUS_RESULTS, words_to_json
 from disfl_plugin.tagging.distributed import Team, joined_team
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
@@ -108,7 +108,7 @@ def _tag(
                 logger.error("%s", tags)
                 failures[key] = str(tags)
             else:
-                write(key, tags.to_json(explain))
+                write(key, tags.to_json(explain) | words_to_json(tags.events))
     return failures
 
 

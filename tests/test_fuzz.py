@@ -1,0 +1,90 @@
+"""Whatever is done to a file, a reader gives a result or a `DisflError` that names the file."""
+
+import json
+import random
+from contextlib import suppress
+
+import pytest
+import soundfile
+
+from disfl_plugin import DisflError
+from disfl_plugin.events import Interval
+from disfl_plugin.io.audio import read_audio
+from disfl_plugin.io.export import Track, write_tracks
+from disfl_plugin.io.intervals import SUFFIXES, read_rows, within
+from disfl_plugin.io.manifests import read_manifest
+from disfl_plugin.io.results import read_results
+from disfl_plugin.lexicon.labels import read_labels
+
+ROUNDS = 300
+PIECES = [
+    *(b'" , ; \t \n \r \x00 \xff \xff\xfe [ ] { } : - . | * \\ --> <NA>'.split(b" ")),
+    *b'1e999 nan -1 0 99999999999999999999999 null true [] {} "" \xc2\xb2 \\ud800 \\u0000'.split(),
+    b" ",
+]
+CUT = {
+    "id": "u",
+    "start": 0,
+    "duration": 1,
+    "channel": 0,
+    "supervisions": [{"start": 0, "text": "uh", "speaker": "s"}],
+    "recording": {"sources": [{"type": "file", "channels": [0, 1], "source": "a.wav"}], "transforms": []},
+}
+MANIFESTS = {
+    "m.csv": 'ID,wav,start,stop,channel,channel_index,wrd\nu,a.wav,0,800,A,0,"uh, yes"\n',
+    "m.json": json.dumps({"u": {"wav": {"file": "a.wav", "start": 0, "stop": 800}, "wrd": "uh"}}),
+    "m.jsonl": json.dumps(CUT),
+}
+KALDI = {"wav.scp": "r sph2pipe -f wav -c 1 a.wav |\n", "segments": "u r 0 0.5\n", "text": "u uh\n", "utt2spk": "u s\n"}
+
+
+def fuzz(path, read, reach=None):
+    """``reach`` keeps the damage to that many bytes from the start."""
+    rng, original = random.Random(0), path.read_bytes()
+    assert len(read())
+    for _ in range(ROUNDS):
+        data = bytearray(original)
+        for _ in range(rng.randint(1, 3)):
+            start = rng.randrange(min(reach or len(data), len(data)) + 1)
+            new = rng.choice([rng.choice(PIECES), rng.randbytes(rng.randint(0, 4)), original[start // 2 :][:20]])
+            data[start : start + (len(new) if reach else rng.choice([0, 1, 1, 3, 9, len(data)]))] = new
+        path.write_bytes(data)
+        try:
+            read()
+        except DisflError as error:
+            assert str(path.parent) in str(error) or "a.wav" in str(error), (error, bytes(data[:500]))
+    path.write_bytes(original)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_label_files(suffix, tmp_path):
+    labels = [Interval(0.5, 1, "FP"), Interval(1.5, 2.25, "ELO")]
+    write_tracks(path := tmp_path / f"a{suffix}", "events", [Track("a", "a.wav", None, 3, labels)])
+    fuzz(path, lambda: within(read_rows(path), 3) and read_labels(path))
+
+
+@pytest.mark.parametrize("name", [*MANIFESTS, *KALDI])
+def test_manifests(name, tmp_path, sample):
+    soundfile.write(tmp_path / "a.wav", sample[:16000, None].repeat(1, 2), 16000)
+    for file, content in (KALDI if name in KALDI else MANIFESTS).items():
+        (tmp_path / file).write_text(content)
+
+    def read():
+        items = read_manifest(tmp_path if name in KALDI else tmp_path / name)
+        with suppress(DisflError):  # which names the audio, wherever the damage has put it
+            read_audio(items[0].clip)
+        return items
+
+    fuzz(tmp_path / name, read)
+
+
+def test_results(tmp_path):
+    event = {"start": 1, "end": 2, "label": "FP", "sound": "a", "score": 0.5}
+    (path := tmp_path / "a.jsonl").write_text(json.dumps({"audio": "a.wav", "duration": 3, "events": [event]}))
+    fuzz(path, lambda: read_results(path))
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.nist", "a.flac"])
+def test_audio_headers(name, tmp_path, sample):
+    soundfile.write(path := tmp_path / name, sample[:8000], 16000)
+    fuzz(path, lambda: read_audio(path), 200 if name == "a.nist" else 48)
