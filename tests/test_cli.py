@@ -1,9 +1,14 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
+
+import pytest
+import torch
 
 from disfl_plugin import Transcriber
 from disfl_plugin.cli.options import SAMPLE
@@ -59,3 +64,41 @@ def test_an_unreachable_hub_says_what_to_do(tmp_path):
         result = subprocess.run(command, capture_output=True, text=True, env=os.environ | hub)
     assert result.returncode == 1 and "Traceback" not in result.stderr
     assert "hf download openai/whisper-base" in result.stderr and "--encoder" in result.stderr
+
+
+def start_live_tagging():
+    command = [sys.executable, "-m", "disfl_plugin", "tag", "-"]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
+
+
+@pytest.mark.parametrize("ending", ["ctrl-c", "closed pipe"])
+def test_events_come_while_the_pipe_is_open_and_any_ending_is_quiet(ending, sample):
+    raw = (sample * 32767).short().numpy().tobytes()
+    with start_live_tagging() as process:
+        process.stdin.write(raw[: 3 * 32000])
+        assert b"FP" in process.stdout.readline()
+        if ending == "ctrl-c":
+            process.send_signal(signal.SIGINT)
+        else:
+            process.stdout.close()
+            with suppress(BrokenPipeError):
+                process.stdin.write(raw)
+        assert process.stderr.read() == b"" and process.wait() == (130 if ending == "ctrl-c" else 141)
+
+
+def test_a_missing_extra_is_named(disfl, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pocketsphinx", None)
+    (tmp_path / "a.lab").write_text("book uh a table")
+    code, _, err = disfl("fit", shutil.copy(SAMPLE, tmp_path / "a.flac"), "-o", tmp_path / "model")
+    assert code == 1 and "[train]" in err
+
+
+@pytest.mark.parametrize(
+    "command", ["tag", "transcribe", "clean", "report", "fit", "search", "ablate", "enrich", "classify"]
+)
+def test_every_command_with_a_model_checks_its_device(command, disfl, tmp_path):
+    (manifest := tmp_path / "m.csv").write_text(f"ID,wav,wrd\na,{SAMPLE},book\n")
+    arguments = [manifest if command in ("ablate", "enrich") else SAMPLE, "-o", tmp_path / "out.json"]
+    arguments += {"search": ["-q", SAMPLE], "classify": ["--model", tmp_path]}.get(command, [])
+    code, _, err = disfl(command, *arguments, "--device", "cuda:99", "--threads", torch.get_num_threads())
+    assert code == 1 and "no such device" in err

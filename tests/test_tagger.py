@@ -61,10 +61,40 @@ def test_no_event_is_lost_or_doubled_at_a_seam(tagger, sample, monkeypatch):
     assert tagger.tag(sample.repeat(12)).events == events
 
 
-@pytest.mark.parametrize("model", ["default", "thesis"])
+@pytest.mark.parametrize("model", ["default", "lite", "thesis"])
 @pytest.mark.parametrize("waveform", [torch.zeros(48000), torch.zeros(0), torch.linspace(-1, 1, 160), torch.ones(1)])
 def test_silence_and_tiny_clips_have_no_events(model, waveform, tagger):
     assert (tagger if model == "default" else Tagger.load(model)).tag(waveform).events == []
+
+
+@pytest.mark.parametrize("model", ["default", "lite"])
+def test_many_at_once_equal_each_alone(model, sample):
+    tagger = Tagger.load(model)
+    clips = [sample[start : start + size] for size in (30000, 30100, 90000, 0, 7) for start in range(0, 40000, 5000)]
+    *tagged, error = tagger.tag_all([*clips, sample.repeat(3), "missing.wav"])
+    alone = [tagger.tag(clip).to_json() for clip in [*clips, sample.repeat(3)]]
+    assert [tags.to_json() for tags in tagged] == alone and "no such file" in str(error)
+    assert [tags.to_json() for tags in tagger.tag_batch(clips)] == alone[:-1]
+
+
+def test_bf16_finds_what_fp32_does(sample):
+    exact, fast = (Tagger.load(precision=precision).tag(sample).events for precision in ("fp32", "bf16"))
+    assert labels(fast) == labels(exact)
+    for ours, expected in zip(fast, exact, strict=True):
+        assert (*ours.span, ours.score) == pytest.approx((*expected.span, expected.score), abs=0.03)
+
+
+def test_silence_is_not_encoded_and_a_quiet_word_in_it_is(tagger, sample, monkeypatch):
+    hiss, calls, encode = torch.randn(58 * 16000) * 1e-4, [], tagger.source.encoder.encode
+    monkeypatch.setattr(tagger.source.encoder, "encode", lambda *batch: calls.append(1) or encode(*batch))
+    assert not tagger.tag(hiss).events and not calls
+    hiss[320_000 : 320_000 + len(sample)] += sample / 50
+    assert len(fillers(tagger.tag(hiss).events)) == 2 and len(calls) == 1
+
+
+def test_clipping_changes_no_filler(tagger, sample):
+    clipped = tagger.tag((sample * 3 / sample.abs().max()).clamp(-1, 1)).events
+    assert score_events(clipped, tagger.tag(sample).events, "collar100").fillers == Detection(2, 2, 2)
 
 
 def test_an_utterance_that_is_only_um(tagger, sample):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,14 @@ from torch import Tensor
 from disfl_plugin.asr.filter import removable_spans
 from disfl_plugin.asr.pretrained import sample_rate_of
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import SAMPLE_RATE, Event, to_samples
+from disfl_plugin.events import FP, SAMPLE_RATE, Event, to_samples
 from disfl_plugin.functional.framing import at_least
 from disfl_plugin.functional.padding import zero_padding
 from disfl_plugin.functional.splicing import mute
 from disfl_plugin.io.audio import Audio, read_blocks
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
-_RECENT_EVENTS = 2  # an ELO protects no further than the event after it
+_RECENT_S = 1.0  # the word of an ELO ends sooner than this after it
 
 
 class LiveMute:
@@ -27,22 +28,30 @@ class LiveMute:
     def __init__(self, tagger: Tagger, sample_rate: int) -> None:
         self.events: list[Event] = []
         self._stream, self._sample_rate = tagger.stream(sample_rate), sample_rate
-        self._held, self._released = torch.zeros(0), 0
+        self._held, self._offset, self._released = torch.zeros(0), 0, 0
 
     def feed(self, chunk: Tensor) -> Tensor:
-        self._held = torch.cat([self._held, chunk.float().cpu()])
-        events = self._stream.feed(chunk)
-        return self._release(events, to_samples(self._stream.decided_s, self._sample_rate) - self._released)
+        released = []
+        for piece in chunk.float().cpu().split(2 * self._sample_rate):  # the stream remembers only some seconds
+            self._held, events = torch.cat([self._held, piece]), self._stream.feed(piece)
+            released.append(self._release(events, to_samples(self._stream.decided_s, self._sample_rate)))
+        return torch.cat(released)
 
     def finish(self) -> Tensor:
-        return self._release(self._stream.finish(), len(self._held))
+        return self._release(self._stream.finish(), self._offset + len(self._held))
 
-    def _release(self, fresh: list[Event], count: int) -> Tensor:
+    def _release(self, fresh: list[Event], until: int) -> Tensor:
         self.events += fresh
-        offset_s = self._released / self._sample_rate
-        recent = [event.shifted(-offset_s) for event in self.events[-len(fresh) - _RECENT_EVENTS :]]
-        ready, self._held, self._released = self._held[:count], self._held[count:], self._released + count
-        return mute(ready, removable_spans(recent), self._sample_rate)
+        held, offset_s = self._held, self._offset / self._sample_rate
+        recent = list(takewhile(lambda event: event.end > offset_s - _RECENT_S, reversed(self.events)))
+        if any(event.label == FP and event.end > offset_s for event in recent):
+            spans = removable_spans([self._stream.with_word(event).shifted(-offset_s) for event in recent])
+            held = mute(held, spans, self._sample_rate)
+        ready = held[self._released - self._offset : until - self._offset]
+        # Some released audio is kept, or an FP that goes on across the seam would fade there.
+        offset = max(0, until - self._sample_rate // 10)
+        self._held, self._offset, self._released = self._held[offset - self._offset :], offset, until
+        return ready
 
 
 @dataclass

@@ -63,10 +63,14 @@ def add_compute(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=positive, metavar="N", help="CPU threads (default: all cores)")
 
 
-def add_tagger(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", help="the tagger: default, lite (no download), thesis, or a model folder")
+def add_precision(parser: argparse.ArgumentParser) -> None:
     about = "the encoder's (default: auto, which is bf16 where the processor has it)"
     parser.add_argument("--precision", choices=["auto", "fp32", "bf16"], help=about)
+
+
+def add_tagger(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="the tagger: default, lite (no download), thesis, or a model folder")
+    add_precision(parser)
     add_compute(parser)
 
 

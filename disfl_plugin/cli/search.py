@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--threshold", type=float, metavar="SCORE", help="from 0 to 1; lower finds more (default: the method's own)"
     )
     parser.add_argument("--cache", metavar="DIR", help="keep features here, so that a second search is nearly instant")
+    options.add_precision(parser)
     options.add_compute(parser)
     options.add_output(parser)
     options.add_export(parser)
@@ -41,7 +42,15 @@ def run(args: argparse.Namespace) -> int:
         from disfl_plugin.spotting.searcher import Searcher
 
         try:
-            searcher = Searcher(args.query, args.method, args.threshold, args.cache, args.encoder, options.device(args))
+            searcher = Searcher(
+                args.query,
+                args.method,
+                args.threshold,
+                args.cache,
+                args.encoder,
+                options.device(args),
+                args.precision or "auto",
+            )
         except AudioError as error:  # a bad query ends the run, unlike a bad recording
             raise DisflError(str(error)) from error
 

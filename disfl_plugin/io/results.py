@@ -59,7 +59,9 @@ def read_results(path: str | Path) -> list[Result]:
             raise DisflError(f"{place}: not a result; make this file with --format jsonl") from error
         if name in results:
             raise DisflError(f"{place}: a second result for {name}; tag from a manifest that gives each an ID")
-        results[name] = Result(name, _with_words(list(map(_event, rows)), words), None if text is None else str(text), duration)
+        results[name] = Result(
+            name, _with_words(list(map(_event, rows)), words), None if text is None else str(text), duration
+        )
     if not results:
         raise DisflError(f"{path}: the file holds no results")
     return list(results.values())

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from disfl_plugin.encoders.cache import cached_stream
+from disfl_plugin.encoders.precision import dtype_of
 from disfl_plugin.encoders.whisper import FRAME_RATE, WhisperEncoder
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import SAMPLE_RATE, Span, overlap, to_samples
@@ -51,12 +52,14 @@ class Searcher:
         cache: str | Path | None = None,
         encoder: str | None = None,
         device: str = "cpu",
+        precision: str = "auto",
     ) -> None:
         self.model = method if isinstance(method, SearchModel) else SearchModel.load(method)
         self.threshold = self.model.scoring.threshold if threshold is None else threshold
         if not 0 <= self.threshold <= 1:
             raise DisflError(f"the threshold is a score from 0 to 1, not {self.threshold:g}")
         self.cache, self._encoder_folder, self._device = cache, encoder, device
+        self._dtype = dtype_of(precision, device)
         with torch.inference_mode():
             self.queries = [self._query(parse_query(query)) for query in queries]
 
@@ -66,7 +69,7 @@ class Searcher:
         if (projection := self.model.projection) is None:
             return Describer()
         about = projection.source, projection.layers, projection.fingerprint, self._encoder_folder
-        encoder = WhisperEncoder.matching(*about).to(self._device)
+        encoder = WhisperEncoder.matching(*about).compute_in(self._dtype).to(self._device)
         return Describer(lambda waveform: projection(encoder(waveform)))
 
     def _rows(self, audio: Audio, progress: Progress | None = None) -> Iterator[Tensor]:
@@ -80,8 +83,8 @@ class Searcher:
         with Path(clip.path).open("rb") as file:  # by content, so that no change goes unnoticed
             content = hashlib.file_digest(file, "sha256").hexdigest()
         projection = self.model.projection.matrix.numpy().tobytes() if self.model.projection else b""
-        key = f"search {_FEATURES_VERSION} {content} {clip.start_s} {clip.end_s} {clip.channel}".encode() + projection
-        return numbered(cached_stream(self.cache, key, compute))
+        key = f"search {_FEATURES_VERSION} {self._dtype} {content} {clip.start_s} {clip.end_s} {clip.channel}"
+        return numbered(cached_stream(self.cache, key.encode() + projection, compute))
 
     def _query(self, query: Audio) -> Features:
         name, wanted = audio_name(query), slice(None)

@@ -60,13 +60,17 @@ class Frames:
     def proposals(self) -> list[tuple[int, int]]:
         return [(start, end) for start, end in self.stretches() if _SHORTEST <= end - start <= LONGEST]
 
-    def measure(self, start: int, end: int, names: Sequence[str], ahead: int = _WORD_REACH) -> Candidate:
-        """The word around the candidate is followed for up to ``ahead`` frames past its end."""
-        before = _leading(self.word[max(0, start - _WORD_REACH) : start][::-1] > 0.5)
-        after = _leading(self.word[end : end + ahead] > 0.5)
+    def word_start(self, start: int) -> int:
+        """Where the word began that is being said just before this frame."""
+        return start - _leading(self.word[max(0, start - _WORD_REACH) : start][::-1] > 0.5)
+
+    def word_end(self, end: int) -> int:
+        return end + _leading(self.word[end : end + _WORD_REACH] > 0.5)
+
+    def measure(self, start: int, end: int, names: Sequence[str]) -> Candidate:
         return Candidate(
             self._seconds(start, end),
-            self._seconds(start - before, end + after),
+            self._seconds(self.word_start(start), self.word_end(end)),
             {name: self._feature(name, start, end) for name in names},
             self.sounds[start:end].mean(0),
         )

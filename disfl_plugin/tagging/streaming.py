@@ -8,7 +8,7 @@ from torch import Tensor
 
 from disfl_plugin.encoders.whisper import FRAME_RATE, FRAME_SAMPLES, frames_in
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import SAMPLE_RATE, Event
+from disfl_plugin.events import FP, SAMPLE_RATE, Event, to_samples
 from disfl_plugin.io.audio import Converter, array_blocks
 from disfl_plugin.tagging.candidates import LONGEST, REACH, Frames
 from disfl_plugin.tagging.decision import Decision
@@ -29,6 +29,7 @@ class TagStream:
         self._heard = 0  # samples
         self._known = 0  # frames whose evidence is final
         self._decided = 0  # frames before which no further event starts
+        self._safe, self._filler_end_s = 0, 0.0
         self._finished = False
 
     @property
@@ -37,8 +38,15 @@ class TagStream:
 
     @property
     def decided_s(self) -> float:
-        """Every event that starts before this time has been given."""
-        return self._decided / FRAME_RATE
+        """Before this time, every event has been given, and no later ELO's word can reach back into an FP."""
+        return self._safe / FRAME_RATE
+
+    def with_word(self, event: Event) -> Event:
+        """An ELO is given before its word may have ended. This is it with the word as far as it is known now."""
+        if not event.word_span or (end := to_samples(event.end, FRAME_RATE) - self._known + len(self._rows)) < 0:
+            return event
+        frames = Frames(self._rows, self._known - len(self._rows))
+        return replace(event, word_span=(event.word_span[0], (frames.offset + frames.word_end(end)) / FRAME_RATE))
 
     def feed(self, chunk: Tensor | np.ndarray) -> list[Event]:
         """The events that ``chunk``, ``(time,)`` or ``(channels, time)``, makes final."""
@@ -71,11 +79,15 @@ class TagStream:
         offset = self._known - len(self._rows)
         frames, settled = Frames(self._rows, offset), len(self._rows) - (0 if self._finished else _SETTLE)
         candidates = [
-            frames.measure(start, end, self._decision.features, _SETTLE)
+            frames.measure(start, end, self._decision.features)
             for start, end in frames.proposals()
             if offset + start >= self._decided and end <= settled
         ]
         # A stretch that has outgrown any candidate holds nothing back, and must not be taken up in its middle.
         open_starts = [start for start, end in frames.stretches() if end > settled and settled - start <= LONGEST]
         self._decided = max(self._decided, offset + min([settled, *open_starts]))
-        return self._decision.events(candidates)
+        events = self._decision.events(candidates)
+        self._filler_end_s = max([self._filler_end_s, *(event.end for event in events if event.label == FP)])
+        word_start = offset + frames.word_start(self._decided - offset) - 1  # a frame more, for a fade
+        self._safe = max(self._safe, word_start if word_start / FRAME_RATE < self._filler_end_s else self._decided)
+        return events

@@ -1,50 +1,50 @@
-"""Score what train.py built, on speakers that it never saw. Takes the same arguments. See docs/training.md."""
+"""Score what train.py and distil.py built, on unseen speakers. Takes the same arguments. See docs/training.md."""
 
 import json
+import zlib
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import torch
+import numpy as np
 from tqdm import tqdm
 
 from disfl_plugin.events import ELO, FP, WORD, Event, overlap
-from disfl_plugin.io.audio import read_audio, read_blocks
+from disfl_plugin.io.audio import Audio, read_audio
 from disfl_plugin.io.manifests import Item, find_inputs, read_manifest
 from disfl_plugin.io.output import write_text
-from disfl_plugin.io.results import Result
+from disfl_plugin.io.results import Result, words_to_json
 from disfl_plugin.io.text import read_text
 from disfl_plugin.lexicon.labels import read_labels
 from disfl_plugin.scoring.events import score_events
 from disfl_plugin.scoring.intervals import paired_difference
 from disfl_plugin.scoring.summary import score_tagging
-from disfl_plugin.tagging.candidates import find_candidates
-from disfl_plugin.tagging.evidence import frame_rows
+from disfl_plugin.tagging.candidates import EVIDENCE_FEATURES
 from disfl_plugin.tagging.tagger import Tagger
 from disfl_plugin.training import evaluation
+from disfl_plugin.training.channel import noisy, reverberant, through_mp3
 from disfl_plugin.training.corpus import Labeller, assign_folds
+from disfl_plugin.training.decision import with_features
 from disfl_plugin.training.experiment import run_recipe
 from disfl_plugin.training.utterance import Utterance
 
 Events = dict[str, list[Event]]
-EVIDENCE_ONLY = ["filler", "held", "length"]
+CHANNELS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
+    "noise at 20 dB": lambda samples, rng: noisy(samples, 20, rng),
+    "noise at 10 dB": lambda samples, rng: noisy(samples, 10, rng),
+    "reverberation": reverberant,
+    "MP3 at 16 kbit/s": lambda samples, _: through_mp3(samples, 16_000),
+}
 
 
-def out_of_fold(items: list[Item], taggers: dict[int, Tagger]) -> tuple[Events, Events]:
-    """Events with all features, and (for the default model) without LM-E and ZCR."""
-    reduced = {
-        fold: evaluation.with_features(tagger.decision, EVIDENCE_ONLY)
-        for fold, tagger in taggers.items()
-        if "filler" in tagger.decision.features
-    }
-    events, without = {}, {}
-    for item, fold in zip(tqdm(items, disable=None), assign_folds(items, len(taggers)), strict=True):
-        with torch.inference_mode():
-            candidates = list(find_candidates(frame_rows(read_blocks(item.clip), taggers[fold].source)))
-        events[item.id] = taggers[fold].decision.events(candidates)
-        if reduced:
-            without[item.id] = reduced[fold].events(candidates)
-    return events, without
+def out_of_fold(items: list[Item], taggers: dict[int, Tagger], channel: str | None = None) -> Events:
+    def heard(item: Item) -> Audio:
+        rng = np.random.default_rng(zlib.crc32(item.id.encode()))
+        return CHANNELS[channel](read_audio(item.clip).numpy(), rng) if channel else item.clip
+
+    folds = zip(tqdm(items, channel, disable=None), assign_folds(items, len(taggers)), strict=True)
+    return {item.id: taggers[fold].tag(heard(item)).events for item, fold in folds}
 
 
 def scores(events: Events, labels: Events, items: list[Item]) -> dict[str, Any]:
@@ -80,13 +80,18 @@ def evaluate(model: str, hparams: dict[str, Any]) -> dict[str, Any]:
     data, output = Path(hparams["data_folder"]), Path(hparams["output_folder"])
     taggers = {fold: Tagger.load(output / "folds" / str(fold) / model) for fold in range(hparams["folds"])}
     calls, labels = read_manifest(data / "wuw2/utterances.csv"), read_labels(data / "wuw2/words.csv")
-    events, without = out_of_fold(calls, taggers)
-    lines = [{"id": item.id, "audio": item.audio, "events": [e.to_json() for e in events[item.id]]} for item in calls]
+    events, aligned = out_of_fold(calls, taggers), [item for item in calls if item.id in labels]
+    lines = [
+        item.to_json() | {"events": [event.to_json() for event in events[item.id]]} | words_to_json(events[item.id])
+        for item in calls
+    ]
     write_text(output / f"{model}.out-of-fold.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
     results: dict[str, Any] = {"wuw2": scores(events, labels, calls)}
-    if without:
-        results["wuw2 without LM-E and ZCR"] = scores(without, labels, calls)
-        results["F1 gain from LM-E and ZCR"] = gain(events, without, labels, calls)
+    if model == "default":
+        reduced = {fold: Tagger(t.source, with_features(t.decision, EVIDENCE_FEATURES)) for fold, t in taggers.items()}
+        results["F1 gain from LM-E and ZCR"] = gain(events, out_of_fold(aligned, reduced), labels, calls)
+    for channel in CHANNELS if model != "thesis" else []:
+        results[f"wuw2 with {channel}"] = scores(out_of_fold(aligned, taggers, channel), labels, aligned)
     results["reliability"] = {label: evaluation.reliability(events, labels, label) for label in (FP, ELO)}
 
     segments = evaluation.matched_segments(calls, labels)
@@ -101,7 +106,7 @@ def evaluate(model: str, hparams: dict[str, Any]) -> dict[str, Any]:
         "length only": evaluation.by_length(segments).to_json(),
     }
 
-    read, _ = out_of_fold(read_manifest(data / "librispeech/utterances.csv"), taggers)
+    read = out_of_fold(read_manifest(data / "librispeech/utterances.csv"), taggers)
     results["false alarms in read speech"] = sum(event.label == FP for found in read.values() for event in found)
 
     shipped = Tagger.load(output / model)
@@ -115,7 +120,8 @@ def evaluate(model: str, hparams: dict[str, Any]) -> dict[str, Any]:
 
 
 def main(hparams: dict[str, Any], _: dict[str, Any]) -> None:
-    results = {model: evaluate(model, hparams) for model in ("default", "thesis")}
+    built = [model for model in ("default", "lite", "thesis") if Path(hparams["output_folder"], model).exists()]
+    results = {model: evaluate(model, hparams) for model in built}
     write_text(Path(hparams["output_folder"]) / "results.json", json.dumps(results, indent=1))
     for model, parts in results.items():
         for name, part in parts.items():
