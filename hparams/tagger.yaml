@@ -60,7 +60,7 @@ unlabelled:
   - !ref <data_folder>/malay
 unlabelled_copies: 4
 
-lite_epochs: 6
+lite_epochs: 16
 distiller: !new:disfl_plugin.training.distillation.Distiller
   channels: 112
   mix: {plain: 0.17, hesitant: 0.17, filler: 0.2, spliced: 0.24, alone: 0.02, unlabelled: 0.2}

@@ -80,12 +80,14 @@ def test_front_end_equals_scipy_and_librosa(sample):
     np.testing.assert_allclose(T.ZeroCrossings()(sample), rate[0] * 320)
 
 
-def test_mfcc_equals_torchaudio(sample):
+def test_mfcc_and_log_mel_equal_torchaudio(sample):
     mel = {"n_fft": 512, "win_length": 320, "hop_length": 160, "n_mels": 26, "center": False}
     window = {"window_fn": lambda size: torch.hamming_window(size, periodic=False)}
     expected = torchaudio.transforms.MFCC(RATE, 14, log_mels=True, melkwargs=mel | window)
     padded = torch.nn.functional.pad(sample, (96, 96))  # torchaudio centres the window in the FFT
     torch.testing.assert_close(T.MFCC(with_c0=True)(sample), expected(padded), atol=2e-3, rtol=1e-4)
+    bands = expected.MelSpectrogram(padded).add(1e-16).log()
+    torch.testing.assert_close(T.LogMel(n_mels=26)(sample), bands, atol=2e-3, rtol=1e-4)
 
 
 @pytest.mark.parametrize("order", [2, 8, 14])

@@ -22,6 +22,7 @@ TRANSFORMS = {
     "speech by pitch": T.SpeechFrames(),
     "speech by centroid": T.SpeechFrames(cue="centroid"),
     "formants": T.Formants(),
+    "log_mel": T.LogMel(),
     "mfcc": T.MFCC(),
     "lpc": T.LPC(),
     "lpcc": T.LPCC(),

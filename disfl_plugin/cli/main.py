@@ -1,6 +1,7 @@
 """Parses the command line, and turns errors into one line and an exit code."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -40,6 +41,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show must not end a run
     logger, handler = logging.getLogger("disfl_plugin"), logging.StreamHandler()
     handler.setFormatter(logging.Formatter("disfl: %(message)s"))
     logger.handlers, logger.propagate = [handler], False

@@ -21,6 +21,7 @@ from disfl_plugin.io.suffixes import MANIFEST_SUFFIXES
 from disfl_plugin.io.tables import Row, read_table
 from disfl_plugin.io.text import numbered_lines, parse_json, read_text
 
+_SPEAKER_COLUMNS = ("spk_id", "spk id", "speaker", "speaker_id", "speaker id")
 _DATA_ROOT = re.compile(r"^(\$\{?data_(root|folder)\}?|\{data_(root|folder)\})[/\\]?")
 
 
@@ -35,11 +36,11 @@ class Item:
 
     @property
     def has_speaker(self) -> bool:
-        return bool(self.row.get("spk_id") or self.row.get("speaker"))
+        return any(map(self.row.get, _SPEAKER_COLUMNS))
 
     @property
     def speaker(self) -> str:
-        return self.row.get("spk_id") or self.row.get("speaker") or self.id
+        return next(filter(None, map(self.row.get, _SPEAKER_COLUMNS)), self.id)
 
     @property
     def transcript(self) -> str | None:

@@ -21,7 +21,7 @@ def label_kind(text: str, inventory: Inventory) -> str:
     text = text.lower()
     if any(filler_sounds([text], inventory)):
         return FP
-    return ELO if text.startswith(_LENGTHENING) else _NAMES.get(text, WORD)
+    return ELO if text.startswith(_LENGTHENING) else _NAMES.get(" ".join(normalise(text)), WORD)
 
 
 def with_kinds(rows: Sequence[Row], inventory: Inventory) -> list[Row]:
@@ -53,7 +53,7 @@ def read_labels(path: str | Path, language: str = "en") -> dict[str, list[Event]
             if sources.setdefault(name, file) != file:
                 raise DisflError(f"{file}: {sources[name]} has labels of {name} too; keep one of them")
             # A slip in a table's label must not pass for a word.
-            named = is_spoken(row) or file.suffix.lower() != ".csv" or row.text("label").lower() == WORD
+            named = is_spoken(row) or row.text("label").lower() == WORD or file.suffix.lower() != ".csv"
             if not named and label_kind(row["label"], inventory) == WORD:
                 raise row.error(f"the label {row['label']!r} is not FP, ELO or word; words go in a column named word")
             rows[name].append(row)
