@@ -149,3 +149,11 @@ def test_audio_past_a_limit_is_refused_from_its_header(tmp_path):
     for name, cause in [("wide.wav", "65 channels"), ("long.flac", "101 hours"), ("nan.wav", "NaN")]:
         with pytest.raises(AudioError, match=cause):
             read_audio(tmp_path / name)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.m4a", "aac")])
+def test_damage_in_the_middle_is_reported_and_moves_nothing(tmp_path, sample, name, codec, caplog):
+    data = bytearray(write_encoded(path := tmp_path / name, sample, codec, 16000).read_bytes())
+    data[len(data) * 35 // 100 : len(data) * 45 // 100] = bytes(len(data) * 45 // 100 - len(data) * 35 // 100)
+    path.write_bytes(data)
+    assert lag(read_audio(path)[64000:], sample[64000:]) == 0 and "damaged or missing" in caplog.text

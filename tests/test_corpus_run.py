@@ -104,3 +104,14 @@ def test_the_pipeline_item_reads_the_results_and_loads_no_tagger(tmp_path, tagge
         item("other", SAMPLE, VERBATIM)
     with pytest.raises(DisflError, match="when it was tagged"):
         item("talk", SAMPLE, VERBATIM, 0, 32000)
+
+
+def test_the_pipeline_item_reads_the_side_and_the_seconds_that_were_tagged(tmp_path, tagger, sample):
+    soundfile.write(call := tmp_path / "call.wav", torch.stack([sample.flip(0), sample], 1), 16000, "FLOAT")
+    (tmp_path / "m.csv").write_text(f"ID,duration,wav,start,end,channel,wrd\nu,2.4,{call},0.9,3.3,B,book uh a table\n")
+    tag_corpus(tmp_path / "m.csv", tmp_path / "tags", tagger)
+    item = FilterItem("mute", ("wav", "wrd", "start", "end"), events=tmp_path / "tags")
+    (read,) = DynamicItemDataset.from_csv(tmp_path / "m.csv", dynamic_items=[item], output_keys=["sig", "words"])
+    assert read["words"] == "book a table" and torch.equal(read["sig"][:8000], sample[14400:22400])
+    with pytest.raises(DisflError, match="count samples"):
+        FilterItem("none")(call, "", 0.9, 3.3)

@@ -5,6 +5,7 @@ import shutil
 
 import parselmouth
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 from parselmouth.praat import call
@@ -113,11 +114,21 @@ def test_subtitles_keep_markup_as_text_and_lose_no_cue(tmp_path):
     ("name", "text"),
     [
         ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nmy words\n"),
-        ("a.ctm", "a A 1 1 word\n"),
+        ("a.ctm", "hesitant A 1 1 word\n"),
+        ("b.csv", "ID,start,end,label\nhesitant,1,2,FP\n"),
         ("a.csv", "ID,wav\na,a\n"),
     ],
 )
-def test_labels_never_replace_a_transcript_or_a_manifest(name, text, tmp_path, disfl):
+@pytest.mark.parametrize("command", [["tag"], ["transcribe"], ["search", "-q", f"{SAMPLE}@1-2"]])
+def test_an_export_never_replaces_a_transcript_or_a_reference(name, text, command, tmp_path, disfl):
     (path := tmp_path / name).write_text(text)
-    code, _, err = disfl("tag", SAMPLE, "--export", path)
+    code, _, err = disfl(*command, SAMPLE, "--export", path)
     assert code == 1 and "choose another name" in err and path.read_text() == text
+
+
+@pytest.mark.parametrize(("name", "side", "cause"), [("FP", "A", "this channel"), ("anna", "B", "marks speech")])
+def test_neither_the_other_sides_tags_nor_turns_are_cut(name, side, cause, tmp_path, disfl, sample):
+    soundfile.write(tmp_path / "call.wav", sample[:, None].repeat(1, 2), 16000)
+    (tmp_path / "a.rttm").write_text(f"SPEAKER call 2 1 2 <NA> <NA> {name} <NA> <NA>\n")
+    code, _, err = disfl("clean", tmp_path / "call.wav", "--channel", side, "--apply", tmp_path / "a.rttm", "--dry-run")
+    assert code == 1 and cause in err

@@ -97,6 +97,12 @@ def test_a_folder_with_transcripts_beside_the_audio(sample, tmp_path):
     assert_names_the_segments(tmp_path, sample)
 
 
+@pytest.mark.parametrize(("content", "words"), [("10 20 is the score", 5), ("1\t2\tFP", 0), ("0.5 2 FP", 0), ("", 0)])
+def test_a_text_file_is_a_transcript_unless_it_has_times(content, words, call):
+    call.with_suffix(".txt").write_text(content)
+    assert len((read_manifest(call.parent)[0].transcript or "").split()) == words
+
+
 def test_text_past_a_limit_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
     with (tmp_path / "huge.TextGrid").open("wb") as file:
         file.truncate(text.LABEL_BYTES + 1)

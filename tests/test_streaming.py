@@ -169,4 +169,4 @@ def test_a_streaming_recogniser_hears_the_muted_audio(lite, sample, streaming_as
         *(filtered.transcribe_chunk(context, chunk) for chunk in waveforms.split(3000, 1)),
         filtered.finish(context),
     ]
-    assert "".join(own[0] for own in texts) == expected[0] and all(context.events)
+    assert list(map("".join, zip(*texts, strict=True))) == expected and all(context.events)

@@ -11,7 +11,9 @@ from disfl_plugin.asr.filter import Mode, check_mode, filter_audio, removable_sp
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import SAMPLE_RATE, Event, Span, to_samples
 from disfl_plugin.io.audio import audio_of_entry, read_audio
+from disfl_plugin.io.manifests import manifest_item
 from disfl_plugin.io.results import read_results
+from disfl_plugin.io.tables import Row
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.lexicon.rewrite import to_pseudo_words
 from disfl_plugin.lexicon.text import filler_sounds, without_fillers
@@ -28,7 +30,7 @@ class FilterItem(DynamicItem):
     ``cut`` and ``mute`` edit an utterance only if the tagger finds the fillers that its transcript has,
     in about their places; otherwise both stay verbatim. Set ``verbatim=False`` for transcripts that omit fillers.
     ``tag`` keeps the audio and spells the transcript's fillers and noise marks as pseudo-words.
-    For a manifest of segments, add its ``start`` and ``stop`` keys to ``takes``.
+    For a manifest of segments, add ``start`` and ``stop`` (samples) or ``end`` (seconds) to ``takes``.
     With ``events``, the folder or file that `disfl tag` wrote, no tagger is loaded: each ``id`` is looked up there.
     """
 
@@ -57,8 +59,11 @@ class FilterItem(DynamicItem):
         return self._filter("", *values)
 
     def _filter(self, name: str, wav: Any, transcript: str, start: Any = None, stop: Any = None) -> tuple[Tensor, str]:
-        entry = wav if stop is None else {"file": wav, "start": start, "stop": stop}
-        signal = read_audio(audio_of_entry(entry, self.channel))
+        if stop is not None:
+            cells = {"wav": wav, "start": start, "end" if self.takes[-1] == "end" else "stop": stop}
+            wav = manifest_item(Row.of_json(cells, name or str(wav)), Path()).clip
+        tagged_on = self.results[name].channel if name in self.results else None
+        signal = read_audio(audio_of_entry(wav, self.channel if tagged_on is None else tagged_on))
         if self.mode == "tag":
             return signal, to_pseudo_words(transcript, self.inventory)
         tokens = transcript.split()
@@ -78,7 +83,7 @@ class FilterItem(DynamicItem):
         if abs(result.duration - (duration := len(signal) / SAMPLE_RATE)) > _SAME_LENGTH_S:
             raise DisflError(
                 f"{self.events}: {name} had {result.duration:.2f} s when it was tagged, and has {duration:.2f} s here. "
-                'Tag it again or, if it is a segment, pass takes=("wav", "wrd", "start", "stop")'
+                "Tag it again or, if it is a segment, add start and stop (or end) to takes"
             )
         return result.events
 

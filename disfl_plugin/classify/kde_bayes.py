@@ -68,10 +68,6 @@ class KDEBayes(ClassifierMixin, BaseEstimator):
         """Each feature's log density under each class: ``(..., features, classes)``."""
         return self._apply(lambda rows: self.bayes_.log_likelihoods(rows), X)
 
-    def feature_evidence(self, X: Any) -> Any:
-        """``(..., features, classes)``: summed over features and added to ``log_priors_``, the class scores."""
-        return self._apply(lambda rows: self.bayes_.evidence(rows), X)
-
     def predict_log_proba(self, X: Any) -> Any:
         return self._apply(self._log_posteriors, X)
 

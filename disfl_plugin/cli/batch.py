@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from disfl_plugin.cli import options
-from disfl_plugin.cli.exports import Exporter
 from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.events import Interval
 from disfl_plugin.io.audio import Progress, check_readable
+from disfl_plugin.io.exporter import Exporter
 from disfl_plugin.io.manifests import Item, find_inputs
 from disfl_plugin.io.output import open_output
 from disfl_plugin.io.progress import progress_bar

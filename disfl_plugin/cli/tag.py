@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from disfl_plugin.cli import options
+from disfl_plugin.defaults import PCM_ENCODINGS
 from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.events import SAMPLE_RATE, Event, Interval
 
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_export(parser)
     pipe = parser.add_argument_group("with - as AUDIO: raw mono samples from standard input, tagged live by lite")
     pipe.add_argument("--rate", type=options.positive, metavar="HZ", help="their rate (default: 16000)")
-    pipe.add_argument("--encoding", choices=["s16le", "s32le", "f32le"], help="default: s16le")
+    pipe.add_argument("--encoding", choices=PCM_ENCODINGS, help="default: s16le")
 
 
 def event_lines(events: Sequence[Event], explain: bool = False) -> list[str]:
@@ -68,25 +69,22 @@ def _tag_files(args: argparse.Namespace) -> int:
 
 def _is_corpus_run(args: argparse.Namespace) -> bool:
     from disfl_plugin.io.manifests import is_manifest
-    from disfl_plugin.tagging.distributed import is_launched
 
-    if is_launched() and args.output in (None, "-"):
-        raise DisflError("under torchrun, give -o DIR: a folder that all the processes share")
     if args.output in (None, "-"):
         return False
     output, many = Path(args.output), any(is_manifest(path) or Path(path).is_dir() for path in args.audio)
     unmarked = many and not (output.suffix or output.exists() or args.format)
-    return is_launched() or output.is_dir() or args.output.endswith(("/", os.sep)) or unmarked
+    return output.is_dir() or args.output.endswith(("/", os.sep)) or unmarked
 
 
 def _tag_corpus(args: argparse.Namespace) -> int:
     from disfl_plugin.io.results import CORPUS_RESULTS
     from disfl_plugin.tagging.corpus import FAILURES, tag_corpus
+    from disfl_plugin.tagging.distributed import own_device
 
     if args.export or args.format == "text":
         raise DisflError("a corpus run writes JSON lines only: leave out --export and --format, or give -o a file name")
-    if args.device == "cuda":
-        args.device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
+    args.device = own_device(args.device)
     tagger = options.lazy_tagger(args)
     done = tag_corpus(
         options.inputs(args), args.output, tagger, options.device(args), args.channel, args.data_root, args.explain

@@ -97,7 +97,7 @@ class Cleaner:
         if output:
             encoding_like(audio, output)
         if cuts_file:
-            check_replaceable(cuts_file, "cuts", [Path(audio.path).stem])
+            check_replaceable(cuts_file, "cuts")
         if apply:
             rows, duration = _rows(apply, audio, ["cuts", "hits", "events"]), duration_of(audio)
             plan = Cuts(duration, _listed_cuts(within(rows, duration)))
@@ -124,9 +124,10 @@ def _rows(path: str | Path, audio: Clip, tiers: Sequence[str]) -> list[Row]:
     rows = read_rows(path, tiers)
     own = rows_of(rows, audio)
     if rows and not own:
-        raise DisflError(f"{path}: no row has the ID {Path(audio.path).stem}")
+        side = "" if audio.channel is None else " and this channel"
+        raise DisflError(f"{path}: no row has the ID {Path(audio.path).stem}{side}")
     if spoken := next(filter(is_spoken, own), None):
-        raise spoken.error("this is a transcript, whose words would all be cut; give a cut list, tags or corrections")
+        raise spoken.error("this marks speech, which would all be cut; give a cut list, tags or corrections")
     return own
 
 

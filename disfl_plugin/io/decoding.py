@@ -1,5 +1,6 @@
 """A file's samples at their own rate, each at the time at which a player would play it."""
 
+import logging
 from collections.abc import Iterator
 from itertools import chain
 from typing import cast
@@ -10,6 +11,8 @@ import numpy as np
 from disfl_plugin.errors import AudioError
 from disfl_plugin.io.container import open_audio, truncated
 from disfl_plugin.io.limits import LONGEST_HOURS
+
+logger = logging.getLogger(__name__)
 
 BLOCK = 1 << 16
 _GAPS_S = 0.1, 600.0  # time stamps that jump by less only jitter; by more, a clock was reset
@@ -80,8 +83,12 @@ def _placed_blocks(
     gap = expected - position
     for frame, lost_s in chain([(first[0], 0.0)], frames):
         late_s = (frame.time or 0.0) - origin_s - expected / rate
-        if lost_s or _GAPS_S[0] < late_s < _GAPS_S[1]:
-            gap = round(min(lost_s or late_s, _GAPS_S[1]) * rate)
+        missing_s = lost_s if frame.time is None or late_s <= 0 else late_s
+        if lost_s or _GAPS_S[0] < missing_s < _GAPS_S[1]:
+            gap = round(min(missing_s, _GAPS_S[1]) * rate)
+            if missing_s > _GAPS_S[0]:
+                name = container.name.removeprefix("file:")
+                logger.warning("%s: %.2f s are damaged or missing at %.2f s", name, gap / rate, expected / rate)
             expected += gap
         silence = (np.zeros((channels, min(BLOCK, gap - done)), dtype) for done in range(0, gap, BLOCK))
         for block in chain(converter.flush(), silence, converter.add(frame)) if gap else converter.add(frame):

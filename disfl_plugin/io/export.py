@@ -1,14 +1,14 @@
 """Writing labelled spans, in the format that the file's name asks for."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import Interval
-from disfl_plugin.io.intervals import RECOGNISED, check_format, is_spoken, names_of, read_rows
+from disfl_plugin.io.intervals import RECOGNISED, check_format, read_rows
 from disfl_plugin.io.nist import ctm_text, rttm_text
 from disfl_plugin.io.output import write_text
 from disfl_plugin.io.subtitles import SUBTITLE_SUFFIXES, as_cues, subtitle_text
@@ -29,29 +29,23 @@ class Track(NamedTuple):
     intervals: Sequence[Interval]
 
 
-def check_replaceable(path: str | Path, tier: str, ids: Collection[str]) -> None:
-    """Labels may replace labels of their own kind and recordings, but no transcript or table of the same name."""
+def check_replaceable(path: str | Path, tier: str) -> None:
+    """Labels may replace one recording's labels. Words, or labels with IDs, may be a transcript or a reference."""
     suffix = check_format(path)
-    if tier == "cuts" and suffix in (".ctm", *SUBTITLE_SUFFIXES):
-        raise DisflError(f"{path}: that format is for words; end a cut list in .json, .txt, .TextGrid or .csv")
-    if not Path(path).is_file():
+    if tier == "cuts" and suffix in (".ctm", ".rttm", *SUBTITLE_SUFFIXES):
+        raise DisflError(f"{path}: that format is for speech; end a cut list in .json, .txt, .TextGrid or .csv")
+    if not Path(path).is_file() or not Path(path).stat().st_size:
         return
     if suffix == ".textgrid":
         read_tiers(path)
         return
-    known = {"", *(name for each in ids for name in names_of(each, each))}
     with suppress(DisflError):
-        if not Path(path).stat().st_size or all(
-            row.span()
-            and row.get("id", "") in known
-            and not row.get("wav")
-            and (tier in (RECOGNISED, "hits") or not row.get("word"))
-            and (tier != RECOGNISED or is_spoken(row) or suffix == ".txt")
-            and (len(ids) > 1 or suffix != ".csv" or not row.get("id"))
-            for row in read_rows(path)
-        ):
+        rows = [row for row in read_rows(path) if row.span()]
+        if tier != RECOGNISED and not any(row.get(column) for row in rows for column in ("id", "wav", "word")):
             return
-    raise DisflError(f"{path}: it holds something other than such labels of this audio; choose another name")
+    raise DisflError(
+        f"{path}: what it holds may be your own work, and would be lost; remove it, or choose another name"
+    )
 
 
 def write_tracks(path: str | Path, tier: str, tracks: Sequence[Track], with_ids: bool = False) -> None:

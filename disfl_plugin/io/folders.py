@@ -1,5 +1,6 @@
 """Folders of recordings, and the transcripts and labels that lie beside them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from disfl_plugin.io.tables import Row
 from disfl_plugin.io.text import read_text
 
 TRANSCRIPT_SUFFIXES = (".lab", ".txt", *SUBTITLE_SUFFIXES)
+_TWO_NUMBERS = re.compile(r"[\d.,]+[ \t]+[\d.,]+(\s|$)")
 
 
 def audio_files(folder: str | Path) -> list[Path]:
@@ -43,9 +45,9 @@ def transcript_in(path: Path) -> str | None:
         return " ".join(row["word"] for row in rows) if all(map(is_spoken, rows)) else None
     if suffix not in TRANSCRIPT_SUFFIXES:
         return None
-    words = read_text(path).split()
-    timed = all(word.replace(",", "").replace(".", "").isdigit() for word in words[:2])
-    return None if suffix == ".txt" and timed else " ".join(words)
+    text = read_text(path).strip()
+    timed = not text or (_TWO_NUMBERS.match(text) and re.search(r"[\t\n]|^\d*[.,]\d", text))
+    return None if suffix == ".txt" and timed else " ".join(text.split())
 
 
 def folder_rows(folder: Path) -> list[Row]:

@@ -96,9 +96,9 @@ def names_of(name: str, audio: str) -> list[str]:
 
 
 def on_channel(rows: Sequence[Row], channel: int | None) -> list[Row]:
-    """Where the rows tell channels apart, those of this one. Their numbers count from 1, unless one is 0."""
+    """Those of this channel, or of none. Their numbers count from 1, unless one is 0."""
     names = {row.get("channel", "").lower() for row in rows}
-    if channel is None or len(names) < 2:
+    if channel is None:
         return list(rows)
     own = {"", str(channel + ("0" not in names)), *(side for side, index in SIDES.items() if index == channel)}
     return [row for row in rows if row.get("channel", "").lower() in own]

@@ -46,7 +46,7 @@ def _audio(row: Row, folder: Path) -> dict[str, str]:
     raise row.error("commands in wav.scp are not run; give the audio file itself, which may be in any format")
 
 
-def kaldi_rows(folder: Path) -> list[Row]:
+def kaldi_rows(folder: Path, root: Path) -> list[Row]:
     recordings, segments, texts, speakers = (
         _table(folder / name) for name in ("wav.scp", "segments", "text", "utt2spk")
     )
@@ -58,7 +58,7 @@ def kaldi_rows(folder: Path) -> list[Row]:
             if len(fields) < 3 or fields[0] not in recordings:
                 raise line.error("expected an ID, a recording in wav.scp, a start and an end")
             cells |= {"recording": fields[0], "start": fields[1], "end": "" if fields[2] == "-1" else fields[2]}
-        cells |= _audio(recordings[cells.pop("recording")], folder)
+        cells |= _audio(recordings[cells.pop("recording")], root)
         cells |= {
             column: table[name]["value"] for column, table in (("wrd", texts), ("spk_id", speakers)) if name in table
         }

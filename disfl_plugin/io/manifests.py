@@ -79,43 +79,45 @@ def _file_item(name: str, path: str, channel: int | None) -> Item:
 
 
 def read_manifest(path: str | Path, channel: int | None = None, data_root: str | Path | None = None) -> list[Item]:
-    """``channel`` is for rows that name none. A SpeechBrain manifest's paths start at ``data_root`` or its folder."""
-    path, folder = Path(path), Path()
+    """``channel`` is for rows that name none. Relative paths start at ``data_root`` or its folder."""
+    path = Path(path)
+    root, folder = Path(data_root or (path if path.is_dir() else path.parent)), Path()
     if path.is_dir():
-        rows = kaldi_rows(path) if is_kaldi_folder(path) else folder_rows(path)
+        rows = kaldi_rows(path, root) if is_kaldi_folder(path) else folder_rows(path)
     elif (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) == ".jsonl":
-        rows = cut_rows(((parse_json(*line), line[1]) for line in numbered_lines(path, MANIFEST_BYTES)), path.parent)
+        rows = cut_rows(((parse_json(*line), line[1]) for line in numbered_lines(path, MANIFEST_BYTES)), root)
     elif suffix != ".json":
-        rows, folder = read_table(path, ["wav"], MANIFEST_BYTES), path.parent
+        rows, folder = read_table(path, ["wav"], MANIFEST_BYTES), root
     elif isinstance(entries := _read_json(path), list):
-        rows = cut_rows(((cut, f"{path}, entry {number}") for number, cut in enumerate(entries, 1)), path.parent)
+        rows = cut_rows(((cut, f"{path}, entry {number}") for number, cut in enumerate(entries, 1)), root)
     else:
-        rows, folder = _json_rows(entries, path), path.parent
+        rows, folder = _json_rows(entries, path), root
     if not rows:
         raise DisflError(f"{path}: the manifest has no rows")
-    return [manifest_item(row, Path(data_root) if data_root and not path.is_dir() else folder, channel) for row in rows]
+    return [manifest_item(row, folder, channel) for row in rows]
+
+
+def _repeated_ids(items: Sequence[Item]) -> list[str]:
+    first: dict[str, Item] = {}
+    repeats = [item for item in items if first.setdefault(item.id, item) is not item]
+    return [f"{item.row.place}: the ID {item.id} is used twice" for item in repeats]
 
 
 def check_distinct(items: Sequence[Item]) -> None:
-    seen = set()
-    for item in items:
-        if item.id in seen:
-            raise item.row.error(f"the ID {item.id} is used twice")
-        seen.add(item.id)
+    if repeats := _repeated_ids(items):
+        raise DisflError(repeats[0])
 
 
 def read_transcribed(path: str | Path, channel: int | None = None, data_root: str | Path | None = None) -> list[Item]:
     """A manifest for a long run: everything that is wrong with it is reported at once, before any work."""
-    items, problems, seen = read_manifest(path, channel, data_root), [], set()
+    items = read_manifest(path, channel, data_root)
+    problems = _repeated_ids(items)
     if untranscribed := all(item.transcript is None for item in items):
         where = "in a column (wrd, words, text or transcript), or in a .lab or .txt file beside each recording"
         problems.append(f"{path}: no transcripts {where}")
     for item in items:
-        if item.id in seen:
-            problems.append(f"{item.row.place}: the ID {item.id} is used twice")
         if item.transcript is None and not untranscribed:
             problems.append(f"{item.row.place}: {item.id} has no transcript")
-        seen.add(item.id)
         try:
             check_readable(item.clip)
         except AudioError as error:

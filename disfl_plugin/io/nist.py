@@ -33,7 +33,7 @@ def ctm_rows(path: str | Path) -> list[Row]:
 
 
 def rttm_rows(path: str | Path) -> list[Row]:
-    """``SPEAKER`` lines by their name, words, and filled pauses, which NIST marks both as a word and as a filler."""
+    """Words, turns (which are speech too), and filled pauses, which NIST marks both as a word and as a filler."""
     rows = {}
     for row in _rows(path, _RTTM):
         match row["type"].upper(), row["subtype"].lower():
@@ -42,7 +42,7 @@ def rttm_rows(path: str | Path) -> list[Row]:
             case "LEXEME", _:
                 timed = _timed(row, word=row["word"])
             case "SPEAKER", _:
-                timed = _timed(row, label=row["name"])
+                timed = _timed(row, word=row["name"])
             case _:
                 continue
         rows[tuple(timed.values())] = timed

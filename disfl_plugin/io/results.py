@@ -24,6 +24,7 @@ class Result:
     events: list[Event]
     text: str | None = None
     duration: float = math.inf
+    channel: int | None = None
 
 
 def _event(row: Row) -> Event:
@@ -54,13 +55,14 @@ def read_results(path: str | Path) -> list[Result]:
             rows = [Row.of_json(event, place) for event in record["events"]]
             name, text = str(record.get("id") or Path(record["audio"]).stem), record.get("text")
             words = [(float(start), float(end)) for start, end in record.get(_WORDS, [])]
+            channel = int(record["channel"]) if "channel" in record else None
             duration = float(record.get("duration", math.inf))
         except (DisflError, ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
             raise DisflError(f"{place}: not a result; make this file with --format jsonl") from error
         if name in results:
             raise DisflError(f"{place}: a second result for {name}; tag from a manifest that gives each an ID")
         results[name] = Result(
-            name, _with_words(list(map(_event, rows)), words), None if text is None else str(text), duration
+            name, _with_words(list(map(_event, rows)), words), None if text is None else str(text), duration, channel
         )
     if not results:
         raise DisflError(f"{path}: the file holds no results")

@@ -44,7 +44,7 @@ def read_text(path: str | Path, limit: int = LABEL_BYTES) -> str:
         raise DisflError(f"{path}: {str(error.strerror).lower()}") from error
     if len(data) > LABEL_BYTES and not Path(path).is_file():
         raise DisflError(f"{path}: more than {LABEL_BYTES >> 20} MB through a pipe; give a file")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup if data else ""
     if text is None or "\0" in text:
         raise DisflError(f"{path}: not a text file; save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -53,7 +53,7 @@ def read_labels(path: str | Path, language: str = "en") -> dict[str, list[Event]
             if sources.setdefault(name, file) != file:
                 raise DisflError(f"{file}: {sources[name]} has labels of {name} too; keep one of them")
             # A slip in a table's label must not pass for a word.
-            named = is_spoken(row) or row.text("label").lower() == WORD or file.suffix.lower() != ".csv"
+            named = is_spoken(row) or row.text("label").lower() == WORD or file.suffix.lower() not in (".csv", ".tsv")
             if not named and label_kind(row["label"], inventory) == WORD:
                 raise row.error(f"the label {row['label']!r} is not FP, ELO or word; words go in a column named word")
             rows[name].append(row)

@@ -16,7 +16,7 @@ from disfl_plugin.io.manifests import Item, check_distinct, find_inputs
 from disfl_plugin.io.output import check_outside, open_output
 from disfl_plugin.io.progress import progress_bar
 from disfl_plugin.io.results import CORPUS_RESULTS, words_to_json
-from disfl_plugin.tagging.distributed import Team, joined_team
+from disfl_plugin.tagging.distributed import Team, joined_team, own_device
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
 logger = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def tag_corpus(
         raise DisflError(f"{folder / CORPUS_RESULTS}: no corpus run left this here; choose another folder")
     items, journal = find_inputs(paths, channel, data_root), Journal(folder / _JOURNAL)
     check_distinct(items)
-    loaded = as_tagger(tagger, device)
+    loaded = as_tagger(tagger, own_device(device))
     with joined_team() as team:
         if len(set(team.gather((loaded.model_id, explain, _digest([item.id for item in items]))))) > 1:
             raise DisflError("the processes differ in their inputs, model or precision; give each the same")
@@ -80,7 +80,7 @@ def _key(item: Item, model: object) -> str:
     except AudioError:
         return _digest(item.id)
     clip = item.clip
-    about = Path(clip.path).name, clip.start_s, clip.end_s, clip.channel, status.st_size, status.st_mtime_ns
+    about = Path(clip.path).resolve(), clip.start_s, clip.end_s, clip.channel, status.st_size, status.st_mtime_ns
     return _digest((model, item.id, about))
 
 
@@ -102,13 +102,14 @@ def _tag(
     """Returns the reason for each failure. Those stay out of the journal, so that the next run tries them again."""
     clips, failures = [item.clip for item, _ in work], {}
     with journal.writing() as write, progress_bar([] if team.rank else clips) as (progress, clear_bar):
-        for (_, key), tags in zip(work, tagger.tag_all(clips, progress), strict=True):
+        for (item, key), tags in zip(work, tagger.tag_all(clips, progress), strict=True):
             if isinstance(tags, AudioError):
                 clear_bar()
                 logger.error("%s", tags)
                 failures[key] = str(tags)
             else:
-                write(key, tags.to_json(explain) | words_to_json(tags.events))
+                channel = {} if item.clip.channel is None else {"channel": item.clip.channel}
+                write(key, channel | tags.to_json(explain) | words_to_json(tags.events))
     return failures
 
 

@@ -16,21 +16,23 @@ T = TypeVar("T")
 _LONGEST_WAIT = timedelta(days=30)  # for a slower machine. One that dies is noticed at once
 
 
-def is_launched() -> bool:
-    return "WORLD_SIZE" in os.environ and "RANK" in os.environ
+def own_device(device: str) -> str:
+    """Plain ``cuda`` is the GPU of this process's local rank."""
+    return f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if device == "cuda" else device
 
 
 @dataclass(frozen=True)
 class Team:
     rank: int = 0
     size: int = 1
+    group: Any = None
 
     def gather(self, value: T) -> list[T]:
         """Every process's value, once all have given theirs."""
         values: list[Any] = [value] * self.size
         if self.size > 1:
             try:
-                dist.all_gather_object(values, value)
+                dist.all_gather_object(values, value, self.group)
             except RuntimeError as error:
                 raise DisflError("another process of this run has stopped; run the same command to resume") from error
         return values
@@ -48,12 +50,16 @@ class Team:
 
 @contextmanager
 def joined_team() -> Iterator[Team]:
-    """A process group that the caller has set up is used as it is."""
-    ours = is_launched() and not dist.is_initialized()
-    if ours:
-        dist.init_process_group("gloo", timeout=_LONGEST_WAIT)  # only small objects travel, whatever the device
+    """Only small objects travel, so the group is gloo's whatever the device, and whatever group the caller has."""
+    if dist.is_initialized():
+        group = dist.new_group(backend="gloo", timeout=_LONGEST_WAIT)
+    elif "WORLD_SIZE" in os.environ and "RANK" in os.environ:
+        dist.init_process_group("gloo", timeout=_LONGEST_WAIT)
+        group = None
+    else:
+        yield Team()
+        return
     try:
-        yield Team(dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else Team()
+        yield Team(dist.get_rank(), dist.get_world_size(), group)
     finally:
-        if ours:
-            dist.destroy_process_group()
+        dist.destroy_process_group(group)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -146,10 +146,7 @@ class Tagger:
 
     def tag_batch(self, waveforms: Sequence[Tensor], sample_rate: int = SAMPLE_RATE) -> list[Tags]:
         """`tag` for each of these waveforms, with the short ones batched by length."""
-        signals = [read_audio(waveform, sample_rate) for waveform in waveforms]
-        short = {index: signal for index, signal in enumerate(signals) if 0 < len(signal) <= self.source.window}
-        tagged = dict(zip(short, self._tag_windows(list(short.values())), strict=True))
-        return [tagged.get(index) or self.tag(signal) for index, signal in enumerate(signals)]
+        return cast(list[Tags], list(self.tag_all([read_audio(waveform, sample_rate) for waveform in waveforms])))
 
     def _tag_windows(self, waveforms: Sequence[Tensor]) -> list[Tags]:
         with self.source.inference():

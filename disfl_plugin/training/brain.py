@@ -56,10 +56,9 @@ class EvidenceBrain(CropBrain):
 
 
 @dataclass
-class NetworkTrainer:
-    """Trains one network for each set of held-out folds that is asked for, resuming from checkpoints."""
+class CropTrainer:
+    """The settings that every network on `Crops` is trained with."""
 
-    make_network: Callable[[int], EvidenceNetwork]
     mix: dict[str, float]
     epochs: int
     steps_per_epoch: int
@@ -68,6 +67,18 @@ class NetworkTrainer:
     lr: float
     weight_decay: float
     seed: int
+
+    def schedule(self, examples: Sequence[Example], seed: int) -> dict[str, Any]:
+        """A `CropBrain`'s hparams."""
+        crops = Crops(examples, self.mix, self.steps_per_epoch * self.batch_size, self.crop_frames, seed)
+        return vars(self) | {"crops": crops, "steps": self.epochs * self.steps_per_epoch}
+
+
+@dataclass
+class NetworkTrainer(CropTrainer):
+    """Trains one network for each set of held-out folds that is asked for, resuming from checkpoints."""
+
+    make_network: Callable[[int], EvidenceNetwork]
 
     def train(
         self,
@@ -82,18 +93,14 @@ class NetworkTrainer:
         torch.manual_seed(seed)
         network, counter = self.make_network(width), EpochCounter(self.epochs)
         seen = [example for example in examples if example.fold not in folds]
-        crops = Crops(seen, self.mix, self.steps_per_epoch * self.batch_size, self.crop_frames, seed)
+        dtype = torch.bfloat16 if run_opts.get("precision") == "bf16" else torch.float32
         name = "without-" + ("-".join(map(str, folds)) or "none")
         brain = EvidenceBrain(
             {"network": network},
             partial(torch.optim.AdamW, lr=self.lr, weight_decay=self.weight_decay, fused=True),
-            {
-                "crops": crops,
-                "steps": self.epochs * self.steps_per_epoch,
-                "dtype": torch.bfloat16 if run_opts.get("precision") == "bf16" else torch.float32,
-            },
+            self.schedule(seen, seed) | {"dtype": dtype},
             run_opts,
             Checkpointer(folder / name, {"network": network, "counter": counter}),
         )
-        brain.fit(counter, DataLoader(crops, self.batch_size))
+        brain.fit(counter, DataLoader(brain.hparams.crops, self.batch_size))
         return network.cpu().eval()

@@ -24,9 +24,9 @@ from disfl_plugin.tagging.evidence import EncoderEvidence
 from disfl_plugin.tagging.lite import MELS, LiteEvidence
 from disfl_plugin.tagging.network import FILLER, LOGITS, Evidence
 from disfl_plugin.tagging.tagger import Tagger
-from disfl_plugin.training.brain import CropBrain
+from disfl_plugin.training.brain import CropBrain, CropTrainer
 from disfl_plugin.training.decision import with_features
-from disfl_plugin.training.examples import Crops, Example
+from disfl_plugin.training.examples import Example
 from disfl_plugin.training.targets import UNLABELLED, evidence_loss
 
 _COMPONENTS = 192  # of the encoder's frames, which the student learns to predict: they teach it phones
@@ -96,18 +96,10 @@ def _other_voices(spectra: Tensor) -> Tensor:
 
 
 @dataclass
-class Distiller:
+class Distiller(CropTrainer):
     """``mix`` has the origins of examples, and ``filler`` for crops around a filler."""
 
     channels: int
-    mix: dict[str, float]
-    epochs: int
-    steps_per_epoch: int
-    batch_size: int
-    crop_frames: int
-    lr: float
-    weight_decay: float
-    seed: int
 
     def distil(self, teacher: Tagger, examples: Sequence[Example], folder: Path, run_opts: dict[str, Any]) -> Tagger:
         """Checkpoints go in ``folder``."""
@@ -115,14 +107,12 @@ class Distiller:
             raise DisflError("the teacher must be a tagger like default")
         torch.manual_seed(self.seed)
         modules = {"student": LiteEvidence(self.channels), "probe": nn.Linear(self.channels, _COMPONENTS)}
-        counter, steps = EpochCounter(self.epochs), self.epochs * self.steps_per_epoch
+        counter = EpochCounter(self.epochs)
         checkpointer = Checkpointer(folder, modules | {"counter": counter})
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             lessons = list(self._lessons(teacher.source, examples, Path(scratch)))
-            crops = Crops(lessons, self.mix, self.steps_per_epoch * self.batch_size, self.crop_frames, self.seed)
-            settings = {"crops": crops, "steps": steps, "lr": self.lr, "weight_decay": self.weight_decay}
-            brain = StudentBrain(modules, None, settings, run_opts, checkpointer)
-            brain.fit(counter, DataLoader(crops, self.batch_size))
+            brain = StudentBrain(modules, None, self.schedule(lessons, self.seed), run_opts, checkpointer)
+            brain.fit(counter, DataLoader(brain.hparams.crops, self.batch_size))
         # The student speaks on the teacher's scale, and that decision was fitted on speakers unseen by its networks.
         return Tagger(brain.modules.student.cpu(), with_features(teacher.decision, EVIDENCE_FEATURES))
 

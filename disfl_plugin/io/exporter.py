@@ -21,20 +21,19 @@ class Exporter:
     def __init__(self, pattern: str, tier: str, items: Sequence[Item], sources: Sequence[str]) -> None:
         self.pattern, self.tier, self.tracks = pattern, tier, list[Track]()
         self._whole_duration = cache(duration_of)  # many segments may share a file
-        self.combined = len(items) > 1 and "{name}" not in pattern and check_format(pattern) in WITH_IDS
+        several = len(items) > 1 or (any(item.row for item in items) and check_format(pattern) != ".csv")
+        self.combined = several and "{name}" not in pattern and check_format(pattern) in WITH_IDS
+        paths = Counter([pattern] if self.combined else map(self._path, items))
         if self.combined:
             check_distinct(items)
-            ids = {pattern: [item.id for item in items]}
-        elif shared := [path for path, count in Counter(map(self._path, items)).items() if count > 1]:
+        elif shared := [path for path, count in paths.items() if count > 1]:
             raise DisflError(
                 f"{shared[0]}: several recordings would be exported there; use {{name}} and distinct names, "
                 f"or one of {' '.join(WITH_IDS)}"
             )
-        else:
-            ids = {self._path(item): [Path(item.clip.path).stem] for item in items}
-        check_not_inputs(ids, sources)
-        for path, own in ids.items():
-            check_replaceable(path, tier, own)
+        check_not_inputs(paths, sources)
+        for path in paths:
+            check_replaceable(path, tier)
 
     def _path(self, item: Item) -> str:
         return self.pattern.replace("{name}", re.sub(r"[/\\]", "_", item.id))
