@@ -116,9 +116,12 @@ def test_channel_picks_one_side_of_a_call_in_every_command(tmp_path, sample, dis
     assert code == 1 and "no channel 2; it has 2" in err
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3", "a.nist", "a.aiff"])
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3", "a.nist", "a.aiff", "a.mkv", "a.mp4"])
 def test_a_truncated_file_is_refused(tmp_path, sample, name):
-    soundfile.write(path := tmp_path / name, sample, 16000)
+    if (path := tmp_path / name).suffix in (".mkv", ".mp4"):
+        write_encoded(path, sample, "aac", 16000, picture=True)
+    else:
+        soundfile.write(path, sample, 16000)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(AudioError, match=r"truncated|damaged"):
         read_audio(path)

@@ -102,3 +102,14 @@ def test_every_command_with_a_model_checks_its_device(command, disfl, tmp_path):
     arguments += {"search": ["-q", SAMPLE], "classify": ["--model", tmp_path]}.get(command, [])
     code, _, err = disfl(command, *arguments, "--device", "cuda:99", "--threads", torch.get_num_threads())
     assert code == 1 and "no such device" in err
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.lab", "words"), ("hesitant.txt", "words"), ("m.json", '{\n  "a": {"wav": "a"}}'), ("a.TextGrid", "tiers")],
+)
+def test_results_replace_only_results(name, text, disfl, tmp_path):
+    command = "tag", SAMPLE, "--model", "lite", "-o", (path := tmp_path / name)
+    assert disfl(*command)[0] == disfl(*command)[0] == name.endswith("Grid")
+    path.write_text(text)
+    assert disfl(*command)[0] == 1 and path.read_text() == text

@@ -103,7 +103,7 @@ def test_the_pipeline_item_reads_the_results_and_loads_no_tagger(tmp_path, tagge
     with pytest.raises(DisflError, match="no result for other"):
         item("other", SAMPLE, VERBATIM)
     with pytest.raises(DisflError, match="when it was tagged"):
-        item("talk", SAMPLE, VERBATIM, 0, 32000)
+        item("talk", SAMPLE, "no filler", 0, 32000)
 
 
 def test_the_pipeline_item_reads_the_side_and_the_seconds_that_were_tagged(tmp_path, tagger, sample):

@@ -132,3 +132,12 @@ def test_neither_the_other_sides_tags_nor_turns_are_cut(name, side, cause, tmp_p
     (tmp_path / "a.rttm").write_text(f"SPEAKER call 2 1 2 <NA> <NA> {name} <NA> <NA>\n")
     code, _, err = disfl("clean", tmp_path / "call.wav", "--channel", side, "--apply", tmp_path / "a.rttm", "--dry-run")
     assert code == 1 and cause in err
+
+
+def test_each_side_of_a_call_has_its_own_tier(tmp_path, disfl, sample):
+    soundfile.write(path := tmp_path / "call.wav", sample[:, None] * sample.new_tensor([0, 1]), 16000)
+    for side in "BA":
+        disfl("tag", path, "--channel", side, "--export", grid := tmp_path / "call.TextGrid")
+    assert [tier.name for tier in read_tiers(grid)] == ["events B", "events A"]
+    cuts = [disfl("clean", path, "--channel", side, "--apply", grid, "--dry-run")[1].count("FP") for side in "AB"]
+    assert cuts == [0, 2]

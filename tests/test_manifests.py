@@ -35,6 +35,8 @@ def assert_names_the_segments(manifest, sample, **options):
     ("content", "encoding"),
     [
         (CLEAN, "utf-8"),
+        (CLEAN.replace("start,end", "start_time,end_time").replace("spk_id", "Speaker ID"), "utf-8"),
+        (CLEAN.replace("start,end", "offset,duration").replace("2.25", "1.75").replace("3,5", "3,2"), "utf-8"),
         (
             "Test set;;\r\n\r\n" + CLEAN.replace(",", ";").replace(".5", ",5").replace(".25", ",25") + ";;;;;\n",
             "cp1252",
@@ -101,6 +103,16 @@ def test_a_folder_with_transcripts_beside_the_audio(sample, tmp_path):
 def test_a_text_file_is_a_transcript_unless_it_has_times(content, words, call):
     call.with_suffix(".txt").write_text(content)
     assert len((read_manifest(call.parent)[0].transcript or "").split()) == words
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("wav,channel\ncall.wav,1", "may count from 0 or 1"), ('wav\twrd\na\t"hello\nb\tthere"', "takes in the next row")],
+)
+def test_an_ambiguous_table_is_refused(content, cause, call):
+    call.with_name("m.tsv").write_text(content)
+    with pytest.raises(DisflError, match=cause):
+        read_manifest(call.with_name("m.tsv"))
 
 
 def test_text_past_a_limit_is_refused_before_it_is_parsed(tmp_path, monkeypatch):

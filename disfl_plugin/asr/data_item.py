@@ -1,5 +1,6 @@
 """The filter in a SpeechBrain data pipeline."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ from torch import Tensor
 
 from disfl_plugin.asr.filter import Mode, check_mode, filter_audio, removable_spans
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import SAMPLE_RATE, Event, Span, to_samples
+from disfl_plugin.events import SAMPLE_RATE, Span, to_samples
 from disfl_plugin.io.audio import audio_of_entry, read_audio
+from disfl_plugin.io.channels import channel_index
 from disfl_plugin.io.manifests import manifest_item
-from disfl_plugin.io.results import read_results
+from disfl_plugin.io.results import Result, read_results
 from disfl_plugin.io.tables import Row
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.lexicon.rewrite import to_pseudo_words
@@ -43,15 +45,17 @@ class FilterItem(DynamicItem):
         language: str = "en",
         verbatim: bool = True,
         events: str | Path | None = None,
-        channel: int | None = None,
+        channel: int | str | None = None,
     ) -> None:
         check_mode(mode, ("none", "tag", "cut", "mute"))
+        if len(takes) not in (2, 4):
+            raise DisflError("takes names the audio and the transcript, and for segments their start and stop (or end)")
         if events:
             super().__init__(["id", *takes], self._filter, list(provides))
         else:
             super().__init__(list(takes), self._filter_unnamed, list(provides))
         self.mode, self.verbatim, self.inventory = mode, verbatim, load_inventory(language)
-        self.events, self.channel = events, channel
+        self.events, self.channel = events, None if channel is None else channel_index(channel)
         self.results = {result.id: result for result in read_results(events)} if events else {}
         self.tagger = as_tagger(tagger) if mode in ("cut", "mute") and not events else None
 
@@ -62,30 +66,30 @@ class FilterItem(DynamicItem):
         if stop is not None:
             cells = {"wav": wav, "start": start, "end" if self.takes[-1] == "end" else "stop": stop}
             wav = manifest_item(Row.of_json(cells, name or str(wav)), Path()).clip
-        tagged_on = self.results[name].channel if name in self.results else None
-        signal = read_audio(audio_of_entry(wav, self.channel if tagged_on is None else tagged_on))
+        result = self._result(name) if self.events else None
+        signal = read_audio(
+            audio_of_entry(wav, self.channel if result is None or result.channel is None else result.channel)
+        )
+        if result and _SAME_LENGTH_S < abs(result.duration - (duration := len(signal) / SAMPLE_RATE)) < math.inf:
+            raise DisflError(
+                f"{self.events}: {name} had {result.duration:.2f} s when it was tagged, and has {duration:.2f} s here. "
+                'Tag it again or, if it is a segment, add "start" and "stop" (samples) or "end" (seconds) to takes'
+            )
         if self.mode == "tag":
             return signal, to_pseudo_words(transcript, self.inventory)
         tokens = transcript.split()
         written = filler_sounds(tokens, self.inventory)
         if self.mode == "none" or (self.verbatim and not any(written)):
             return signal, transcript
-        spans = removable_spans(self._events(name, signal))
+        spans = removable_spans(self.tagger.tag(signal).events if self.tagger else self.results[name].events)
         if any(written) and not (spans and _same_places(tokens, written, spans, signal)):
             return signal, transcript
         return filter_audio(signal, spans, self.mode)[0], without_fillers(transcript, self.inventory)
 
-    def _events(self, name: str, signal: Tensor) -> list[Event]:
-        if self.tagger:
-            return self.tagger.tag(signal).events
-        if (result := self.results.get(name)) is None:
+    def _result(self, name: str) -> Result:
+        if name not in self.results:
             raise DisflError(f"{self.events}: no result for {name}; run disfl tag on this dataset's manifest")
-        if abs(result.duration - (duration := len(signal) / SAMPLE_RATE)) > _SAME_LENGTH_S:
-            raise DisflError(
-                f"{self.events}: {name} had {result.duration:.2f} s when it was tagged, and has {duration:.2f} s here. "
-                "Tag it again or, if it is a segment, add start and stop (or end) to takes"
-            )
-        return result.events
+        return self.results[name]
 
 
 def _same_places(tokens: list[str], written: list[str | None], spans: list[Span], signal: Tensor) -> bool:

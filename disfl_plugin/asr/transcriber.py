@@ -104,15 +104,9 @@ class Transcriber:
             heard, plain = self._decode(chunk, [(a - start_s, b - start_s) for a, b in inside], compare)
             unfiltered += plain
             heard = [Word(word.word, *(min(start_s + time_s, whole[1]) for time_s in word.span)) for word in heard]
-            for word, sound in zip(heard, self._filler_sounds(heard, inside), strict=True):
-                if sound is None:
-                    words.append(word)
-                elif any(overlap(_widened(word), span) for span in inside):
-                    continue  # the tagger has this filler too
-                elif not _mostly_in(word, protected):
-                    fillers.append(Event(*word.span, FP, sound))
-                elif not PSEUDO_WORD.fullmatch(word.word):  # which here would be the unit of the lengthening
-                    words.append(word)  # an elongated word stays, however it is spelt
+            kept, unheard = self._without_fillers(heard, inside, protected)
+            words += kept
+            fillers += unheard
         if self.mode == "none":
             return Transcript(words, _text(words), [], _text(words), whole[1])
         events = without_meaningful(events, words, self.language)
@@ -130,11 +124,25 @@ class Transcriber:
         tokens = to_pseudo_words(transcript, load_inventory(self.language or "en")).split()
         return enriched(tokens, heard.words, heard.events, heard.duration, self.language)
 
-    def _filler_sounds(self, words: list[Word], spans: list[Span]) -> list[str | None]:
+    def _without_fillers(
+        self, words: list[Word], spans: list[Span], protected: list[Span]
+    ) -> tuple[list[Word], list[Event]]:
+        """The words that stay, and the written fillers that the tagger did not find."""
         if self.mode == "none":
-            return [None] * len(words)
+            return words, []
         heard = [_mostly_in(word, spans) for word in words]
-        return written_fillers([word.word for word in words], self.language or self.recogniser.language, heard)
+        sounds = written_fillers([word.word for word in words], self.language or self.recogniser.language, heard)
+        kept, fillers = [], []
+        for word, sound in zip(words, sounds, strict=True):
+            if sound is None:
+                kept.append(word)
+            elif any(overlap(_widened(word), span) for span in spans):
+                continue  # the tagger has this filler too
+            elif not _mostly_in(word, protected):
+                fillers.append(Event(*word.span, FP, sound))
+            elif not PSEUDO_WORD.fullmatch(word.word):  # which here would be the unit of the lengthening
+                kept.append(word)  # an elongated word stays, however it is spelt
+        return kept, fillers
 
     def _decode(self, chunk: Tensor, spans: list[Span], compare: bool) -> tuple[list[Word], list[Word]]:
         """The words with the filter and without it."""

@@ -16,6 +16,7 @@ from disfl_plugin.io.exporter import Exporter
 from disfl_plugin.io.manifests import Item, find_inputs
 from disfl_plugin.io.output import open_output
 from disfl_plugin.io.progress import progress_bar
+from disfl_plugin.io.results import check_results_output
 
 logger = logging.getLogger(__name__)
 
@@ -71,6 +72,8 @@ def for_each_input(
     sources = [*paths, *also_read, *(item.clip.path for item in items)]
     if tier and args.export and args.output and Path(args.export).resolve() == Path(args.output).resolve():
         raise DisflError(f"{args.output}: -o and --export name the same file")
+    if args.output:
+        check_results_output(args.output, (item.clip.path for item in items))
     exporter = Exporter(args.export, tier, items, sources) if tier and args.export else None
     render = _json if options.wants_json(args) else _text
     with (

@@ -117,6 +117,7 @@ def native_rate(path: str) -> int | None:
 
 def array_blocks(audio: Tensor | np.ndarray, sample_rate: int) -> Iterator[tuple[np.ndarray, int]]:
     samples = torch.atleast_2d(torch.as_tensor(audio).detach())
+    samples = samples.T if samples.shape[1:] == (1,) and len(samples) > 8 else samples  # as sound cards give mono
     if samples.ndim > 2 or len(samples) > max(samples.shape[1], 8):
         raise AudioError(f"the waveform has shape {tuple(audio.shape)}: pass (time,) or (channels, time)")
     full_scale = 1 if samples.is_floating_point() else torch.iinfo(samples.dtype).max + 1

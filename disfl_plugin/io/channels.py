@@ -1,6 +1,11 @@
 """The names of a recording's channels."""
 
-SIDES = {"a": 0, "b": 1, "left": 0, "right": 1}
+SIDES = {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}
+
+
+def channel_name(index: int) -> str:
+    """As label files have it: A, B, and then numbers that count from 1."""
+    return "AB"[index] if index < 2 else str(index + 1)
 
 
 def channel_index(name: str | int) -> int:

@@ -1,6 +1,7 @@
 """A file's samples at their own rate, each at the time at which a player would play it."""
 
 import logging
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import cast
@@ -56,6 +57,9 @@ def _sure_duration(container: Container) -> float:
         return 0.0
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
+    if stamp := re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", "")):  # Matroska's
+        end_s = 3600 * int(stamp[1]) + 60 * int(stamp[2]) + float(stamp[3])
+        return end_s - float((stream.start_time or 0) * (stream.time_base or 0))
     alone = len(container.streams) == 1 and container.duration
     return ((container.duration or 0) - (container.start_time or 0)) / av.time_base if alone else 0.0
 

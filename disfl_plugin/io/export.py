@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import Interval
+from disfl_plugin.io.channels import channel_name
 from disfl_plugin.io.intervals import RECOGNISED, check_format, read_rows
 from disfl_plugin.io.nist import ctm_text, rttm_text
 from disfl_plugin.io.output import write_text
@@ -58,7 +59,8 @@ def write_tracks(path: str | Path, tier: str, tracks: Sequence[Track], with_ids:
 
     match suffix:
         case ".textgrid":
-            text = with_tier(path, tier, first.intervals, first.duration_s)
+            name = tier if first.channel is None else f"{tier} {channel_name(first.channel)}"
+            text = with_tier(path, name, first.intervals, first.duration_s)
         case ".json":
             about = {"audio": first.audio, "duration": round(first.duration_s, 6)}
             text = json.dumps(about | {tier: rows(first, False)}, indent=1) + "\n"

@@ -130,7 +130,9 @@ def read_transcribed(path: str | Path, channel: int | None = None, data_root: st
 def json_entry(item: Item) -> dict[str, Any]:
     """The item for a SpeechBrain JSON manifest that may be saved anywhere."""
     entry: dict[str, Any] = {
-        key: value for key, value in item.row.items() if key not in ("", "id", "start", "stop", "end", "file")
+        key: value
+        for key, value in item.row.items()
+        if key not in ("", "id", "start", "stop", "end", "file", "offset", "start_time", "end_time")
     }
     entry["wav"] = path = str(Path(item.clip.path).resolve())
     if item.clip.channel is not None:
@@ -167,14 +169,16 @@ def _json_rows(entries: Any, path: Path) -> list[Row]:
     return rows
 
 
-def _channel(row: Row, path: str) -> int | None:
+def _channel(row: Row, path: str, default: int | None) -> int | None:
     if row.get("channel_index"):
         return int(row.number("channel_index"))
-    # A call's side, unless each side has its own file. A number here may count from 0 or from 1, so it is not used.
+    side = row.get("channel", "").lower()
     with suppress(AudioError):
-        if (side := row.get("channel", "").lower()) in SIDES and read_header(path).channels > 1:
-            return SIDES[side]
-    return None
+        if (side in SIDES or side.isdecimal()) and read_header(path).channels > 1:  # else each side has its own file
+            if side not in SIDES and default is None:
+                raise row.error(f"channel {side} may count from 0 or 1: write A or B, or name the column channel_index")
+            return SIDES.get(side, default)
+    return default
 
 
 def manifest_item(row: Row, folder: Path, channel: int | None = None) -> Item:
@@ -188,8 +192,11 @@ def manifest_item(row: Row, folder: Path, channel: int | None = None) -> Item:
         if not (start.is_integer() and stop.is_integer()) or 0 < stop - start < 80:
             raise row.error("start and stop count samples; for seconds, name the columns start and end")
         clip = Clip.in_samples(path, int(start), int(stop))
-    elif row.get("start"):
-        clip = Clip(path, row.span("start", "start")[0])
-    if (own := _channel(row, path)) is not None or channel is not None:
-        clip = replace(clip, channel=channel if own is None else own)
+    elif row.get("start_time") and row.get("end_time"):
+        clip = Clip(path, *row.span("start_time", "end_time"))
+    elif first := next(filter(row.get, ("start", "offset")), None):
+        start = row.span(first, first)[0]
+        clip = Clip(path, start, start + row.span("duration", "duration")[0] if row.get("duration") else None)
+    if (own := _channel(row, path, channel)) is not None:
+        clip = replace(clip, channel=own)
     return Item(row.get("id") or Path(path).stem, audio, clip, row)

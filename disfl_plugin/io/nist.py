@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from disfl_plugin.events import FP, Interval
+from disfl_plugin.io.channels import channel_name
 from disfl_plugin.io.tables import Row
 from disfl_plugin.io.text import numbered_lines
 
@@ -54,7 +55,7 @@ def _field(text: str) -> str:
 
 
 def ctm_text(name: str, channel: int, intervals: Sequence[Interval]) -> str:
-    side = "AB"[channel] if channel < 2 else channel + 1
+    side = channel_name(channel)
     return "".join(f"{_field(name)} {side} {a:.3f} {b - a:.3f} {_field(label)}\n" for a, b, label in intervals)
 
 

@@ -49,6 +49,8 @@ def encoding_like(clip: Clip, output: str | Path) -> Encoding:
         shape = source.sample_rate, f"{channels}c" if "channels" in source.layout.name else source.layout.name
     if clip.channel is not None:
         channels, shape = 1, (shape[0], "mono")
+    if suffix == ".mp3" and channels > 2:
+        raise DisflError(f"{output}: MP3 holds two channels, and there are {channels}; use .flac or .m4a, or --channel")
     if suffix in _LOSSY:
         return Encoding(_LOSSY[suffix], *shape, bit_rate=min(_BIT_RATE, 4 * shape[0]) * channels)
     if suffix == ".flac":

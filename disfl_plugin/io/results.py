@@ -1,7 +1,8 @@
 """The JSON lines that `disfl tag` and `disfl transcribe` write."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from disfl_plugin.io.text import numbered_lines, parse_json
 
 CORPUS_RESULTS = "tags.jsonl"  # in the folder of a corpus run
 _WORDS = "elongated_words"
+_OURS = re.compile(rb'\{"audio": |[^\[{\n][^\n]*\n  ')  # JSON lines, or a name above indented lines
 _LABELS = {"fp": FP, "elo": ELO, "word": WORD}
 
 
@@ -42,6 +44,24 @@ def words_to_json(events: Sequence[Event]) -> dict[str, list[list[float]]]:
 def _with_words(events: Sequence[Event], words: Sequence[Span]) -> list[Event]:
     spans = iter(words)
     return [replace(event, word_span=next(spans, None)) if event.label == ELO else event for event in events]
+
+
+def check_results_output(path: str | Path, audio_files: Iterable[str]) -> None:
+    """``-o`` is easily taken for ``--export``, and must not cost a transcript, labels or a manifest."""
+    target, suffix = Path(path), Path(path).suffix.lower()
+    if suffix in (".textgrid", ".ctm", ".rttm", ".srt", ".vtt"):
+        raise DisflError(f"{path}: -o writes text or JSON lines; for this format, use --export")
+    if not target.is_file():
+        return
+    with target.open("rb") as file:
+        start = file.read(4096)
+    precious = (
+        suffix in (".lab", ".csv", ".tsv")
+        or re.search(rb'"(wav|recording|start)"\s*:', start)
+        or (suffix == ".txt" and any(Path(audio).stem == target.stem for audio in audio_files))
+    )
+    if start and precious and not _OURS.match(start):
+        raise DisflError(f"{path}: it holds something other than results, which would be lost; choose another output")
 
 
 def read_results(path: str | Path) -> list[Result]:

@@ -78,6 +78,8 @@ def _rows(path: str | Path, header: list[str], lines: list[str], skip: int, sepa
     )
     try:
         for cells in records:
+            if separator == "\t" and any("\t" in cell.partition("\n")[2] for cell in cells):
+                raise DisflError(f"{place}: a quote that opens here takes in the next row; remove or double it")
             if any(cell.strip() for cell in cells):
                 yield _row(header, cells, place)
             place = f"{path}, row {skip + records.line_num + 1}"

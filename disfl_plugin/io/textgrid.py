@@ -33,6 +33,12 @@ class Tier(NamedTuple):
     entries: list[tuple[Any, ...]]
 
     @property
+    def role(self) -> tuple[str, str]:
+        """Its name in lower case, and the channel that ends it, as in "events B"."""
+        parts = re.fullmatch(r"(events|recognised|hits|cuts) ([ab]|\d+)", self.name.lower())
+        return (parts[1], parts[2]) if parts else (self.name.lower(), "")
+
+    @property
     def intervals(self) -> list[Interval]:
         """Those that have text."""
         entries = self.entries if self.kind == _INTERVALS else []
@@ -86,22 +92,23 @@ def read_tiers(path: str | Path) -> list[Tier]:
 
 
 def tier_rows(path: str | Path, wanted: Sequence[str]) -> list[Row]:
-    """The first of the ``wanted`` tiers that it has, or else its only tier of intervals."""
+    """The first of the ``wanted`` tiers that it has, for each channel, or else its only tier of intervals."""
     every = read_tiers(path)
     tiers = [tier for tier in every if tier.kind == _INTERVALS]
-    named = [tier for name in wanted for tier in every if tier.name.lower() == name]
-    if not named and tiers and (len(tiers) > 1 or tiers[0].name.lower() in _TRANSCRIPT_TIERS):
+    named = next(filter(None, ([tier for tier in every if tier.role[0] == name] for name in wanted)), [])
+    if not named and tiers and (len(tiers) > 1 or tiers[0].role[0] in _TRANSCRIPT_TIERS):
         names = ", ".join(tier.name for tier in tiers)  # a transcript must not be taken for labels
-        raise DisflError(f"{path}: which of its tiers ({names}) has the labels? Rename that one to '{wanted[0]}'")
-    if (tier := next(iter(named or tiers or every), None)) is None:
-        return []
-    if tier.kind == _POINTS:
-        raise DisflError(f"{path}: the tier {tier.name} has points, and a label needs a start and an end")
-    column = "word" if tier.name.lower() in _TRANSCRIPT_TIERS else "label"
-    return [
-        Row({"start": str(start), "end": str(end), column: label}, f"{path}, tier {tier.name}, label {number}")
-        for number, (start, end, label) in enumerate(tier.intervals, 1)
-    ]
+        raise DisflError(f"{path}: which of its tiers ({names}) has the labels? Name one that has them '{wanted[0]}'")
+    rows = []
+    for tier in named or tiers or every[:1]:
+        if tier.kind == _POINTS:
+            raise DisflError(f"{path}: the tier {tier.name} has points, and a label needs a start and an end")
+        name, channel = tier.role
+        column = "word" if name in _TRANSCRIPT_TIERS else "label"
+        for number, (start, end, label) in enumerate(tier.intervals, 1):
+            cells = {"start": str(start), "end": str(end), "channel": channel, column: label}
+            rows.append(Row(cells, f"{path}, tier {tier.name}, label {number}"))
+    return rows
 
 
 def with_tier(path: str | Path, name: str, intervals: Sequence[Interval], duration_s: float) -> str:
