@@ -84,6 +84,15 @@ def test_bf16_finds_what_fp32_does(sample):
         assert (*ours.span, ours.score) == pytest.approx((*expected.span, expected.score), abs=0.03)
 
 
+def test_the_number_of_threads_changes_nothing(tagger, sample):
+    before, found = torch.get_num_threads(), []
+    for threads in (1, 2):
+        torch.set_num_threads(threads)
+        found.append([tagger.source(sample[cut:]) for cut in range(0, 40_000, 8000)])
+    torch.set_num_threads(before)
+    torch.testing.assert_close(*found, atol=1e-4, rtol=0)
+
+
 def test_silence_is_not_encoded_and_a_quiet_word_in_it_is(tagger, sample, monkeypatch):
     hiss, calls, encode = torch.randn(58 * 16000) * 1e-4, [], tagger.source.encoder.encode
     monkeypatch.setattr(tagger.source.encoder, "encode", lambda *batch: calls.append(1) or encode(*batch))

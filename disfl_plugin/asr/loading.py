@@ -31,7 +31,7 @@ def load_recogniser(asr: Any = DEFAULT_ASR, device: str = "cpu", language: str |
 
 
 def _named(name: str, device: str, language: str | None) -> Recogniser:
-    if (model_folder(name, [f"{HPARAMS}|config.json"], option="--asr") / HPARAMS).exists():
+    if (model_folder(name, [f"{HPARAMS}|config.json"], ["config.json"], "--asr") / HPARAMS).exists():
         folder = model_folder(name, [HPARAMS, "*.ckpt"], ["*.txt", "*.model"], "--asr")
         return load_recogniser(load_speechbrain(folder, name, device), device)
     folder = model_folder(name, ["config.json", "vocab.json|tokenizer.json", _WEIGHTS], ["*.json", "*.txt"], "--asr")

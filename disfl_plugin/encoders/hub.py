@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from disfl_plugin.errors import DisflError
@@ -25,6 +26,12 @@ def _missing(folder: Path, required: Sequence[str]) -> list[str]:
     return [choice for choice in required if not any(any(folder.glob(file)) for file in choice.split("|"))]
 
 
+@cache
+def _announce(name: str) -> None:
+    """Once, though a model may come in several steps."""
+    logger.info("Fetching %s from the Hugging Face hub (first use only)", name)
+
+
 def _snapshot(name: str, required: Sequence[str], optional: Sequence[str], option: str) -> Path:
     from huggingface_hub import errors, snapshot_download
 
@@ -34,7 +41,7 @@ def _snapshot(name: str, required: Sequence[str], optional: Sequence[str], optio
         if not _missing(folder, required):
             return folder
     try:
-        logger.info("Fetching %s from the Hugging Face hub (first use only)", name)
+        _announce(name)
         folder = Path(snapshot_download(name, allow_patterns=[*first_choices, *optional]))
         if others := [file for choice in _missing(folder, required) for file in choice.split("|")[1:]]:
             snapshot_download(name, allow_patterns=others)

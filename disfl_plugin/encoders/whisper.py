@@ -123,7 +123,8 @@ class WhisperEncoder(nn.Module):
     def spectrum(self, waveform: Tensor) -> Tensor:
         """``(frames, 2, mels)``: Whisper's input, which has two steps to each frame."""
         frames = frames_in(len(waveform))
-        levelled = zscore(waveform.to(self.positions)) * SPEECH_RMS
+        # In doubles: an fp32 sum depends on the number of threads, and bf16 would magnify the difference.
+        levelled = zscore(waveform.cpu().double()).to(self.positions) * SPEECH_RMS
         with torch.autocast(levelled.device.type, enabled=False):
             mel = self.mel(at_least(levelled, frames * FRAME_SAMPLES))[:, :-1].clamp(min=1e-10).log10()
         return ((torch.maximum(mel, mel.max() - 8) + 4) / 4).T.unflatten(0, (frames, 2))
