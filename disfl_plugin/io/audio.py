@@ -122,7 +122,7 @@ def array_blocks(audio: Tensor | np.ndarray, sample_rate: int) -> Iterator[tuple
         raise AudioError(f"the waveform has shape {tuple(audio.shape)}: pass (time,) or (channels, time)")
     full_scale = 1 if samples.is_floating_point() else torch.iinfo(samples.dtype).max + 1
     for start in range(0, samples.shape[1], decoding.BLOCK):
-        yield (samples[:, start : start + decoding.BLOCK].cpu().float() / full_scale).numpy(), sample_rate
+        yield samples[:, start : start + decoding.BLOCK].cpu().float().numpy() / full_scale, sample_rate
 
 
 class Converter:

@@ -11,8 +11,6 @@ import av
 from disfl_plugin.errors import AudioError
 from disfl_plugin.io.limits import LONGEST_HOURS, MOST_CHANNELS, SAMPLE_RATES
 
-# The first two keep FFmpeg from reading seconds of a WAV file only to open it, and then in tiny packets.
-_WAV_OPTIONS = {"max_probe_packets": "1", "max_size": "32768"}
 _WAV_SLACK = 1024  # bytes: some writers count the header in
 
 
@@ -56,11 +54,11 @@ def file_status(path: str) -> os.stat_result:
 
 
 def open_audio(path: str) -> av.container.InputContainer:
-    if not file_status(path).st_size:
+    if not (size := file_status(path).st_size):
         raise AudioError(f"{path}: the file is empty")
     try:
         # FFmpeg would take a name with a colon, or an entry of a playlist, for a network address.
-        options = {"protocol_whitelist": "file"} | (_WAV_OPTIONS if _check_wav(path) else {})
+        options = {"protocol_whitelist": "file"} | (_wav_options(size) if _check_wav(path) else {})
         container = av.open(f"file:{path}", container_options=options, metadata_errors="ignore")
     except OSError as error:
         raise AudioError(f"{path}: {error.strerror}") from error
@@ -70,6 +68,11 @@ def open_audio(path: str) -> av.container.InputContainer:
         container.close()
         raise AudioError(f"{path}: {cause}")
     return container
+
+
+def _wav_options(size: int) -> dict[str, str]:
+    """To open a WAV file, FFmpeg searches packets for other formats. One will do, and a short file a small one."""
+    return {"max_probe_packets": "1", "max_size": str(min(max(size // 8, 4096), 32768))}
 
 
 def _fault(container: av.container.InputContainer) -> str | None:

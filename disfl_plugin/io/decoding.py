@@ -19,6 +19,10 @@ BLOCK = 1 << 16
 _GAPS_S = 0.1, 600.0  # time stamps that jump by less only jitter; by more, a clock was reset
 _SHORT_BY_S = 0.25  # codecs' padding counts in some headers
 _STATES_ITS_LENGTH = ("flac", "mov", "aiff", "nistsphere", "caf", "matroska")
+# For each of FFmpeg's sample formats: its type, its silence and its full scale.
+_SAMPLES = {"u8": ("u1", 128, 128), "flt": ("f4", 0, 1), "dbl": ("f8", 0, 1)} | {
+    f"s{bits}": (f"i{bits // 8}", 0, 2 ** (bits - 1)) for bits in (16, 32, 64)
+}
 
 Container = av.container.InputContainer
 
@@ -119,24 +123,29 @@ def _frames(container: Container) -> Iterator[tuple[av.AudioFrame, float]]:
 
 
 class _Converter:
-    """Frames in any sample format to blocks of floats."""
+    """Frames in any sample format to blocks of floats. Setting up FFmpeg's resampler takes longer than a short clip."""
 
     def __init__(self, dtype: type[np.floating]) -> None:
-        self.dtype = dtype
-        self.resampler: av.AudioResampler | None = None
+        self.dtype, self.queue = dtype, av.AudioFifo()
 
     def add(self, frame: av.AudioFrame) -> Iterator[np.ndarray]:
-        if self.resampler is None:
-            self.resampler = av.AudioResampler("fltp" if self.dtype is np.float32 else "dblp", frame_size=BLOCK)
         frame.pts = None
-        yield from map(self._array, self.resampler.resample(frame))
+        self.queue.write(frame)
+        return map(self._array, self.queue.read_many(BLOCK))
 
     def flush(self) -> Iterator[np.ndarray]:
-        resampler, self.resampler = self.resampler, None
-        if resampler:
-            yield from map(self._array, resampler.resample(None))
+        return map(self._array, self.queue.read_many(BLOCK, partial=True))
 
     def _array(self, block: av.AudioFrame) -> np.ndarray:
+        kind, silence, full_scale = _SAMPLES[block.format.packed.name]
+        channels = block.layout.nb_channels
+        planes = channels if block.format.is_planar else 1
         # Not to_ndarray(), which miscounts the planes of eight or more channels.
-        planes = [block.planes[index] for index in range(block.layout.nb_channels)]
-        return np.stack([np.frombuffer(cast(bytes, plane), self.dtype, block.samples) for plane in planes])
+        stored = [
+            np.frombuffer(cast(bytes, block.planes[index]), kind, block.samples * channels // planes)
+            for index in range(planes)
+        ]
+        samples = np.array(
+            stored if block.format.is_planar else stored[0].reshape(-1, channels).T, self.dtype, order="C"
+        )
+        return (samples - silence) / full_scale

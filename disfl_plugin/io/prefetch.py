@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,7 +18,10 @@ _GROUP_SAMPLES, _GROUP_CLIPS = 240 * SAMPLE_RATE, 256
 
 
 def read_ahead(items: Iterable[T], depth: int) -> Iterator[T]:
-    """The same items, which another thread makes up to ``depth`` ahead. None must not be among them."""
+    """The same items, which another thread makes up to ``depth`` ahead. None must not be among them.
+
+    Make them with NumPy. torch would start a second set of threads, which slows the first by half.
+    """
     remaining, pool = iter(items), ThreadPoolExecutor(1)
     try:
         pending = deque(pool.submit(next, remaining, None) for _ in range(depth))
@@ -47,9 +51,9 @@ def _if_short(audio: Audio, longest: int) -> Tensor | None:
     blocks, size = [], 0
     try:
         for block in read_blocks(audio):
-            blocks.append(block)
+            blocks.append(block.numpy())
             if (size := size + len(block)) > longest:
                 return None
     except AudioError:
         return None
-    return torch.cat(blocks) if size else None
+    return torch.from_numpy(np.concatenate(blocks)) if size else None
