@@ -3,15 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
-from disfl_plugin.classify.voting import Vote, members
 from disfl_plugin.editing.blocks import PAPER_FEATURES, WORD_FEATURES, Block, find_blocks, measure
 from disfl_plugin.editing.tracks import Analysis
 from disfl_plugin.errors import DisflError
 from disfl_plugin.io.model_file import open_model, save_model
+
+if TYPE_CHECKING:
+    from disfl_plugin.classify.voting import Vote
 
 _SHIPPED = Path(__file__).parent / "models" / "default"
 
@@ -31,11 +34,13 @@ class BlockModel:
     """An ensemble keeps its training ``points`` (features, then the label), from which it is refitted when loaded."""
 
     features: Sequence[str]
-    classifier: Linear | Vote
+    classifier: "Linear | Vote"
     points: np.ndarray | None = None
 
     @classmethod
     def ensemble(cls, features: Sequence[str], points: np.ndarray, votes: int) -> "BlockModel":
+        from disfl_plugin.classify.voting import Vote, members  # scikit-learn takes a second to import
+
         if not 1 <= votes <= len(members(0)):
             raise DisflError(f"the vote must be from 1 to {len(members(0))}, not {votes}")
         return cls(features, Vote(votes).fit(points[:, :-1], points[:, -1]), points)

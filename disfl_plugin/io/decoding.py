@@ -139,13 +139,10 @@ class _Converter:
     def _array(self, block: av.AudioFrame) -> np.ndarray:
         kind, silence, full_scale = _SAMPLES[block.format.packed.name]
         channels = block.layout.nb_channels
-        planes = channels if block.format.is_planar else 1
         # Not to_ndarray(), which miscounts the planes of eight or more channels.
-        stored = [
-            np.frombuffer(cast(bytes, block.planes[index]), kind, block.samples * channels // planes)
-            for index in range(planes)
-        ]
-        samples = np.array(
-            stored if block.format.is_planar else stored[0].reshape(-1, channels).T, self.dtype, order="C"
-        )
-        return (samples - silence) / full_scale
+        if block.format.is_planar:
+            planes = [cast(bytes, block.planes[index]) for index in range(channels)]
+            samples = np.stack([np.frombuffer(plane, kind, block.samples) for plane in planes])
+        else:
+            samples = np.frombuffer(cast(bytes, block.planes[0]), (kind, (channels,)), block.samples).T
+        return (samples.astype(self.dtype, "C") - silence) / full_scale
