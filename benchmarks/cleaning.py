@@ -1,17 +1,14 @@
-"""What default cleaning does to real speech: damaged words, WER, clicks, and its cost beside tagging."""
+"""What default cleaning does to real speech: damaged words, WER, clicks, and whether level matters."""
 
 import argparse
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-import soundfile
 import torch
 from timing import real_speech
 from tqdm import tqdm
 
-from disfl_plugin import Cleaner, Tagger, TimeMap, Transcriber
+from disfl_plugin import Cleaner, TimeMap, Transcriber
 from disfl_plugin.ablation.caching import cached_recogniser
 from disfl_plugin.asr.loading import load_recogniser
 from disfl_plugin.editing.cleaner import edited
@@ -62,34 +59,20 @@ def quality(args: argparse.Namespace) -> None:
     )
 
 
-def speed(data: Path) -> None:
-    tagger, speech = Tagger.load(), real_speech(data, 600)
-    cleaner = Cleaner(tagger=tagger)
-    with tempfile.TemporaryDirectory() as folder:
-        soundfile.write(loud := Path(folder, "loud.wav"), speech, 16000, "FLOAT")
-        tagger.tag(speech[:160000])
-        times = [time.perf_counter()]
-        for work in (lambda: tagger.tag(loud), lambda: cleaner.clean(loud, Path(folder, "out.wav"))):
-            plan = work()
-            times.append(time.perf_counter())
-    tagging, cleaning = np.diff(times)
-    print(
-        f"10 min: tagging {600 / tagging:.0f}x real time, cleaning {600 / cleaning:.0f}x, {cleaning / tagging:.2f}x the time"
-    )
-    print(
-        f"20 dB quieter: {len(set(cleaner.plan(speech / 10).cuts) & set(plan.cuts))} of {len(plan.cuts)} cuts are the same"
-    )
+def quieter(data: Path) -> None:
+    cleaner, speech = Cleaner(), real_speech(data, 600)
+    loud, quiet = (set(cleaner.plan(speech * gain).cuts) for gain in (1, 0.1))
+    print(f"10 min, 20 dB quieter: {len(loud & quiet)} of {len(loud)} cuts are the same")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_folder", type=Path, required=True)
     parser.add_argument(
-        "--taggers", type=Path, help="the tagger recipe's output folder; without it, only speed is measured"
+        "--taggers", type=Path, help="the tagger recipe's output folder; without it, only level is tried"
     )
     parser.add_argument("--cache", type=Path, default=Path("results/cache"), help="for the recogniser's passes")
     args = parser.parse_args()
     if args.taggers:
         quality(args)
-    else:
-        speed(args.data_folder)
+    quieter(args.data_folder)
