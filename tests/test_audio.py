@@ -48,6 +48,18 @@ def test_channels_are_mixed_without_cancelling(tmp_path, sample, gains):
     assert error_db(read_audio(tmp_path / "a.wav"), sample) < -60
 
 
+@pytest.mark.parametrize("counts", [(1, 2), (2, 1)])
+def test_joined_mono_and_stereo_mp3_files_are_read_whole(tmp_path, sample, counts):
+    path, wide = tmp_path / "a.mp3", soxr.resample(sample.numpy(), 16000, 44100)
+    for count in counts:
+        channels = np.outer(wide, [1] * count)
+        soundfile.write(tmp_path / f"{count}.mp3", channels, 44100, bitrate_mode="CONSTANT", compression_level=0.5)
+    path.write_bytes(b"".join((tmp_path / f"{count}.mp3").read_bytes() for count in counts))
+    found = read_audio(Clip(str(path), channel=counts[0] - 1))
+    second = found[len(sample) :]
+    assert np.corrcoef(second[lag(second, sample) :][:100_000], sample[:100_000])[0, 1] > 0.95
+
+
 def test_a_tensor_equals_its_file(tmp_path):
     waveform = torch.randn(2, 200_000) / 9
     soundfile.write(tmp_path / "a.wav", waveform.T, 44100, "FLOAT")

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import chain
 from typing import cast
 
@@ -76,7 +77,7 @@ def _placed_blocks(
     if (first := next(frames, None)) is None:
         return
     rate, channels = first[0].sample_rate, first[0].layout.nb_channels
-    origin_s = first[0].time or 0.0
+    origin_s, converter = first[0].time or 0.0, _Converter(dtype, first[0].layout)
     if _has_picture(container) and container.start_time is not None:
         origin_s = min(origin_s, container.start_time / av.time_base)
     if from_s > 1 and first[0].pts is not None and stream.time_base:
@@ -87,7 +88,6 @@ def _placed_blocks(
             return
     expected = round(((first[0].time or 0.0) - origin_s) * rate)
     position = min(expected, from_s * rate)
-    converter = _Converter(dtype)
     gap = expected - position
     for frame, lost_s in chain([(first[0], 0.0)], frames):
         late_s = (frame.time or 0.0) - origin_s - expected / rate
@@ -125,12 +125,14 @@ def _frames(container: Container) -> Iterator[tuple[av.AudioFrame, float]]:
 class _Converter:
     """Frames in any sample format to blocks of floats. Setting up FFmpeg's resampler takes longer than a short clip."""
 
-    def __init__(self, dtype: type[np.floating]) -> None:
-        self.dtype, self.queue = dtype, av.AudioFifo()
+    def __init__(self, dtype: type[np.floating], layout: av.AudioLayout) -> None:
+        self.dtype, self.layout, self.queue = dtype, layout, av.AudioFifo()
+        self.remixer = av.AudioResampler(layout=layout)  # for a mono MP3 that was joined to a stereo one
 
     def add(self, frame: av.AudioFrame) -> Iterator[np.ndarray]:
-        frame.pts = None
-        self.queue.write(frame)
+        for alike in [frame] if frame.layout == self.layout else self.remixer.resample(frame):
+            alike.pts, alike.time_base = None, Fraction(1, alike.sample_rate)  # the queue refuses gaps and mixed clocks
+            self.queue.write(alike)
         return map(self._array, self.queue.read_many(BLOCK))
 
     def flush(self) -> Iterator[np.ndarray]:
