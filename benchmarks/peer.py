@@ -33,8 +33,7 @@ def by_speaker(data: Path) -> Iterator[tuple[str, torch.Tensor, list[Event]]]:
     for speaker, own in tqdm(items.items(), disable=None):
         sound, words = torch.zeros(0), []
         for item in own:
-            at_s = len(sound) / SAMPLE_RATE
-            words += [Event(at_s + word.start, at_s + word.end, word.label) for word in labels[item.id]]
+            words += [word.shifted(len(sound) / SAMPLE_RATE) for word in labels[item.id]]
             sound = torch.cat([sound, read_audio(item.clip)])
         yield speaker, sound, words
 

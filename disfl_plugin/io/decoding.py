@@ -77,7 +77,8 @@ def _placed_blocks(
     if (first := next(frames, None)) is None:
         return
     rate, channels = first[0].sample_rate, first[0].layout.nb_channels
-    origin_s, converter = first[0].time or 0.0, _Converter(dtype, first[0].layout)
+    converter = _Converter(dtype, first[0].layout)
+    origin_s = first[0].time or 0.0
     if _has_picture(container) and container.start_time is not None:
         origin_s = min(origin_s, container.start_time / av.time_base)
     if from_s > 1 and first[0].pts is not None and stream.time_base:
