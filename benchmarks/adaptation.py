@@ -8,13 +8,13 @@ import numpy as np
 import torch
 
 from disfl_plugin import Event, Tagger
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.manifests import read_manifest
-from disfl_plugin.io.tables import markdown_table
-from disfl_plugin.lexicon.labels import read_labels
+from disfl_plugin.annotations.labels import read_labels
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.scoring.events import score_events, total
-from disfl_plugin.training.adaptation import adapt
-from disfl_plugin.training.lessons import Lesson
+from disfl_plugin.storage.tables import markdown_table
+from disfl_plugin.tagging.training.adaptation import adapt
+from disfl_plugin.tagging.training.lessons import Lesson
 
 
 def curve(tagger: Tagger, lessons: list[Lesson], sizes: list[int], tests: dict[str, list[Lesson]]) -> None:

@@ -10,8 +10,8 @@ import soundfile
 import torch
 
 import disfl_plugin as disfl
+from disfl_plugin.corpus.manifests import Item, read_manifest
 from disfl_plugin.defaults import DEFAULT_ASR
-from disfl_plugin.io.manifests import Item, read_manifest
 
 Work = Callable[[list[Item]], object]
 CALLS: dict[str, Callable[[], Work]] = {}

@@ -10,12 +10,12 @@ from tqdm import tqdm
 
 from disfl_plugin import Cleaner, TimeMap, Transcriber
 from disfl_plugin.ablation.caching import cached_recogniser
-from disfl_plugin.asr.loading import load_recogniser
-from disfl_plugin.editing.cleaner import edited
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.manifests import read_manifest
+from disfl_plugin.annotations.labels import read_labels
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.cleaning.cleaner import edited
+from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.lexicon.inventory import load_inventory
-from disfl_plugin.lexicon.labels import read_labels
+from disfl_plugin.recognisers.loading import load_recogniser
 from disfl_plugin.scoring.disfluent import score_utterance
 from disfl_plugin.scoring.events import damage, total
 from disfl_plugin.scoring.intervals import paired_difference

@@ -16,7 +16,7 @@ from workloads import SIZES, build
 
 from disfl_plugin import ClipClassifier
 from disfl_plugin.clips.features import EncoderVector
-from disfl_plugin.io.tables import markdown_table
+from disfl_plugin.storage.tables import markdown_table
 
 STOCK = "stock wav2vec2"
 # Each runs in its size's folder. A function that is named beside a command is all that the command calls.

@@ -19,7 +19,7 @@ from torchaudio import transforms as torchaudio_transforms
 from disfl_plugin import transforms as T
 from disfl_plugin.classify import KDEBayes
 from disfl_plugin.functional.density import rule_of_thumb
-from disfl_plugin.io.tables import markdown_table
+from disfl_plugin.storage.tables import markdown_table
 
 RATE = 16000
 GRID = {"frame_length": 320, "hop_length": 160}

@@ -14,11 +14,11 @@ import torch
 from timing import best_time, real_speech
 from tqdm import tqdm
 
+from disfl_plugin.annotations.labels import read_labels
+from disfl_plugin.annotations.results import Result
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.events import FP, SAMPLE_RATE, Event
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.manifests import read_manifest
-from disfl_plugin.io.results import Result
-from disfl_plugin.lexicon.labels import read_labels
 from disfl_plugin.scoring.summary import score_tagging
 
 SETTINGS = {"by default": [], "from its word list alone": ["--no-detect-gaps"]}

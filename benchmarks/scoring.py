@@ -6,7 +6,7 @@ from speechbrain.utils.metric_stats import ErrorRateStats
 from timing import best_time, data_folder
 
 from disfl_plugin import DisfluencyStats
-from disfl_plugin.io.manifests import read_manifest
+from disfl_plugin.corpus.manifests import read_manifest
 
 UTTERANCES = 100_000
 

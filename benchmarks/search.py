@@ -9,10 +9,10 @@ import torch
 from timing import best_time, data_folder
 
 from disfl_plugin import Searcher
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.manifests import read_manifest
-from disfl_plugin.spotting.features import Features
-from disfl_plugin.spotting.matching import warped_belief
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.manifests import read_manifest
+from disfl_plugin.search.features import Features
+from disfl_plugin.search.matching import warped_belief
 
 data = data_folder(__doc__)
 terms = [item.clip for item in read_manifest(data / "wuw2/queries.csv") if item.row["keyword_start"]][:100]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import torch
 
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.manifests import find_inputs
 from disfl_plugin.events import SAMPLE_RATE
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.manifests import find_inputs
 
 
 def data_folder(description: str | None) -> Path:

@@ -8,10 +8,10 @@ import numpy as np
 import soundfile
 import soxr
 
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.events import SAMPLE_RATE, to_samples
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.manifests import read_manifest
-from disfl_plugin.io.tables import csv_text, read_table
+from disfl_plugin.storage.tables import csv_text, read_table
 
 SIZES = {"short": "One clip, 5 s", "clips": "1,000 clips", "long": "10 min"}
 

@@ -4,26 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from disfl_plugin.asr.adapters import FilteredASR, FilterModule, MaskCTC
-    from disfl_plugin.asr.corpus import enrich_manifest
-    from disfl_plugin.asr.data_item import FilterItem
-    from disfl_plugin.asr.streaming import FilteredStreamingASR
-    from disfl_plugin.asr.transcriber import Transcriber
+    from disfl_plugin.audio.reading import Clip
     from disfl_plugin.classify.kde_bayes import KDEBayes
+    from disfl_plugin.cleaning.cleaner import Cleaner
     from disfl_plugin.clips.classifier import ClipClassifier
-    from disfl_plugin.editing.cleaner import Cleaner
     from disfl_plugin.errors import AudioError, DisflError
     from disfl_plugin.events import Event, TimeMap, Word
-    from disfl_plugin.io.audio import Clip
+    from disfl_plugin.filtering.corpus import enrich_manifest
+    from disfl_plugin.filtering.transcriber import Transcriber
     from disfl_plugin.lexicon.build import build_lexicon
     from disfl_plugin.report.ablation import ablate
     from disfl_plugin.report.review import review
-    from disfl_plugin.scoring.stats import DisfluencyStats
     from disfl_plugin.scoring.summary import score_files
-    from disfl_plugin.spotting.searcher import Searcher
+    from disfl_plugin.search.searcher import Searcher
+    from disfl_plugin.speechbrain.adapters import FilteredASR, FilterModule, MaskCTC
+    from disfl_plugin.speechbrain.data_item import FilterItem
+    from disfl_plugin.speechbrain.metric import DisfluencyStats
+    from disfl_plugin.speechbrain.streaming import FilteredStreamingASR
     from disfl_plugin.tagging.corpus import tag_corpus
     from disfl_plugin.tagging.tagger import Tagger
-    from disfl_plugin.training.adaptation import fit
+    from disfl_plugin.tagging.training.adaptation import fit
 
 __all__ = [
     "AudioError",
@@ -55,24 +55,24 @@ __all__ = [
 
 # Imported on first use, so that `disfl --help` does not wait for torch.
 _HOMES = {
-    "asr.adapters": ("FilteredASR", "FilterModule", "MaskCTC"),
-    "asr.data_item": ("FilterItem",),
-    "asr.streaming": ("FilteredStreamingASR",),
-    "io.audio": ("Clip",),
+    "speechbrain.adapters": ("FilteredASR", "FilterModule", "MaskCTC"),
+    "speechbrain.data_item": ("FilterItem",),
+    "speechbrain.streaming": ("FilteredStreamingASR",),
+    "audio.reading": ("Clip",),
     "tagging.corpus": ("tag_corpus",),
-    "asr.transcriber": ("Transcriber",),
+    "filtering.transcriber": ("Transcriber",),
     "classify.kde_bayes": ("KDEBayes",),
     "clips.classifier": ("ClipClassifier",),
     "errors": ("AudioError", "DisflError"),
     "events": ("Event", "TimeMap", "Word"),
-    "asr.corpus": ("enrich_manifest",),
+    "filtering.corpus": ("enrich_manifest",),
     "lexicon.build": ("build_lexicon",),
     "report.ablation": ("ablate",),
-    "scoring.stats": ("DisfluencyStats",),
-    "editing.cleaner": ("Cleaner",),
+    "speechbrain.metric": ("DisfluencyStats",),
+    "cleaning.cleaner": ("Cleaner",),
     "report.review": ("review",),
-    "training.adaptation": ("fit",),
-    "spotting.searcher": ("Searcher",),
+    "tagging.training.adaptation": ("fit",),
+    "search.searcher": ("Searcher",),
     "scoring.summary": ("score_files",),
     "tagging.tagger": ("Tagger",),
 }

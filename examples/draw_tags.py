@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from disfl_plugin import Transcriber
+from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.events import ELO, FP, SAMPLE_RATE
-from disfl_plugin.io.audio import read_audio
 
 STYLES = {FP: ("#d55e00", "FP: filtered"), ELO: ("#0072b2", "ELO: kept")}
 

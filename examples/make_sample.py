@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 
 from disfl_plugin.events import SAMPLE_RATE
-from disfl_plugin.training.synthesis import Voice
+from disfl_plugin.tagging.training.synthesis import Voice
 
 # Piper has no spelling for a held vowel, so "theee" is given as phonemes.
 PHRASES = ["I would like to book, uh, a table for two.", "Um, near [[ðˈiːːːː]],", "window, if you have one."]  # noqa: RUF001

@@ -26,7 +26,7 @@ top_layers: 2
 # bf16 is three times as fast on a processor that has it, and far slower on one that does not.
 precision: bf16
 epochs: 1
-trainer: !new:disfl_plugin.training.ctc_brain.CTCTrainer
+trainer: !new:disfl_plugin.recognisers.training.brain.CTCTrainer
   epochs: !ref <epochs>
   batch_size: 2
   body_lr: 0.0003

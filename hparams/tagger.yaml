@@ -40,7 +40,7 @@ encoder: !new:disfl_plugin.encoders.whisper.WhisperEncoder
 
 epochs: 3
 steps_per_epoch: 400
-trainer: !new:disfl_plugin.training.brain.NetworkTrainer
+trainer: !new:disfl_plugin.tagging.training.brain.NetworkTrainer
   make_network: !name:disfl_plugin.tagging.network.EvidenceNetwork
     channels: 96
     dropout: 0.25
@@ -61,7 +61,7 @@ unlabelled:
 unlabelled_copies: 4
 
 lite_epochs: 16
-distiller: !new:disfl_plugin.training.distillation.Distiller
+distiller: !new:disfl_plugin.tagging.training.distillation.Distiller
   channels: 112
   mix: {plain: 0.17, hesitant: 0.17, filler: 0.2, spliced: 0.24, alone: 0.02, unlabelled: 0.2}
   epochs: !ref <lite_epochs>

@@ -7,10 +7,10 @@ from hypothesis import settings
 from speechbrain.utils.importutils import LazyModule
 
 from disfl_plugin import Tagger
-from disfl_plugin.asr.loading import load_recogniser
+from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.cli.main import main
 from disfl_plugin.cli.options import SAMPLE
-from disfl_plugin.io.audio import read_audio
+from disfl_plugin.recognisers.loading import load_recogniser
 
 ROOT = Path(__file__).parents[1]
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)

@@ -11,17 +11,17 @@ from functools import partial
 
 import pytest
 import torch
-from conftest import ROOT
 from hyperpyyaml import load_hyperpyyaml
 from speechbrain.dataio.dataset import DynamicItemDataset
 from speechbrain.decoders import ctc_greedy_decode
 from speechbrain.inference.ASR import EncoderASR
-from test_speechbrain import VERBATIM, Wav2Vec2CTC, letters  # noqa: F401
-from test_streaming import streaming_asr  # noqa: F401
 
 from disfl_plugin.cli.main import build_parser
 from disfl_plugin.cli.options import SAMPLE
 from disfl_plugin.lexicon.inventory import load_inventory
+from tests.conftest import ROOT
+from tests.speechbrain.test_speechbrain import VERBATIM, Wav2Vec2CTC, letters  # noqa: F401
+from tests.tagging.test_streaming import streaming_asr  # noqa: F401
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SCRIPTS = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]

@@ -8,13 +8,13 @@ import pytest
 import soundfile
 
 from disfl_plugin import DisflError
+from disfl_plugin.annotations.export import Track, write_tracks
+from disfl_plugin.annotations.intervals import SUFFIXES, read_rows, within
+from disfl_plugin.annotations.labels import read_labels
+from disfl_plugin.annotations.results import read_results
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.events import Interval
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.export import Track, write_tracks
-from disfl_plugin.io.intervals import SUFFIXES, read_rows, within
-from disfl_plugin.io.manifests import read_manifest
-from disfl_plugin.io.results import read_results
-from disfl_plugin.lexicon.labels import read_labels
 
 ROUNDS = 300
 PIECES = [

@@ -6,9 +6,9 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from disfl_plugin.asr.recogniser import CTCRecogniser, Recogniser
-from disfl_plugin.encoders.cache import FrameCache, cached_json, weights_id
 from disfl_plugin.events import Word
+from disfl_plugin.recognisers.recogniser import CTCRecogniser, Recogniser
+from disfl_plugin.storage.cache import FrameCache, cached_json, weights_id
 
 
 class _CachedFrames(CTCRecogniser):

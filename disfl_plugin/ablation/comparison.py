@@ -5,7 +5,7 @@ from typing import Any
 
 from disfl_plugin.ablation.conditions import BASELINE, CONDITIONS
 from disfl_plugin.ablation.run import Scores
-from disfl_plugin.io.manifests import Item
+from disfl_plugin.corpus.manifests import Item
 from disfl_plugin.scoring.disfluent import summarise
 from disfl_plugin.scoring.intervals import FEWEST_SPEAKERS
 

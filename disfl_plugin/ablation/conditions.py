@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from disfl_plugin.asr.filter import Mode
 from disfl_plugin.events import FP, Event
+from disfl_plugin.filtering.filter import Mode
 
 BASELINE = "none"
 CONDITIONS = {

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from disfl_plugin.encoders.cache import cached_json
+from disfl_plugin.annotations.results import read_results
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.manifests import Item
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import Event
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.manifests import Item
-from disfl_plugin.io.results import read_results
+from disfl_plugin.storage.cache import cached_json
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
 

@@ -10,15 +10,15 @@ from tqdm import tqdm
 
 from disfl_plugin.ablation.caching import cached_recogniser
 from disfl_plugin.ablation.conditions import BASELINE, CONDITIONS, setting
-from disfl_plugin.asr.loading import load_recogniser
-from disfl_plugin.asr.recogniser import CTCRecogniser
-from disfl_plugin.asr.transcriber import Transcriber
+from disfl_plugin.annotations.labels import read_labels
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.manifests import Item
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import Event
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.manifests import Item
+from disfl_plugin.filtering.transcriber import Transcriber
 from disfl_plugin.lexicon.inventory import load_inventory
-from disfl_plugin.lexicon.labels import read_labels
+from disfl_plugin.recognisers.loading import load_recogniser
+from disfl_plugin.recognisers.recogniser import CTCRecogniser
 from disfl_plugin.scoring.disfluent import UtteranceScore, score_utterance
 
 logger = logging.getLogger(__name__)

@@ -8,15 +8,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from disfl_plugin.annotations.exporter import Exporter
+from disfl_plugin.annotations.results import check_results_output
+from disfl_plugin.audio.progress import progress_bar
+from disfl_plugin.audio.reading import Progress, check_readable
 from disfl_plugin.cli import options
+from disfl_plugin.corpus.manifests import Item, find_inputs
 from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.events import Interval
-from disfl_plugin.io.audio import Progress, check_readable
-from disfl_plugin.io.exporter import Exporter
-from disfl_plugin.io.manifests import Item, find_inputs
-from disfl_plugin.io.output import open_output
-from disfl_plugin.io.progress import progress_bar
-from disfl_plugin.io.results import check_results_output
+from disfl_plugin.storage.output import open_output
 
 logger = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from disfl_plugin.cli import options
 
 if TYPE_CHECKING:
+    from disfl_plugin.audio.reading import Progress
     from disfl_plugin.cli.batch import Results
-    from disfl_plugin.io.audio import Progress
-    from disfl_plugin.io.manifests import Item
+    from disfl_plugin.corpus.manifests import Item
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from disfl_plugin.audio.reading import stated_duration
     from disfl_plugin.cli.batch import Result, for_each_input, one_by_one
-    from disfl_plugin.io.audio import stated_duration
 
     def process(items: Sequence["Item"], progress: "Progress") -> "Results":
         from disfl_plugin.clips.classifier import ClipClassifier

@@ -49,11 +49,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.output and not args.dry_run:
         raise DisflError("give -o OUT for the cleaned recording, or --dry-run")
-    from disfl_plugin.editing.block_model import BlockModel
-    from disfl_plugin.editing.cleaner import Cleaner
-    from disfl_plugin.editing.plan import Settings
-    from disfl_plugin.io.audio import Clip
-    from disfl_plugin.io.progress import progress_bar
+    from disfl_plugin.audio.progress import progress_bar
+    from disfl_plugin.audio.reading import Clip
+    from disfl_plugin.cleaning.block_model import BlockModel
+    from disfl_plugin.cleaning.cleaner import Cleaner
+    from disfl_plugin.cleaning.plan import Settings
 
     settings = Settings(
         not args.keep_fillers, not args.keep_blocks, not args.keep_silences, args.shorten_elongations, args.pause

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.asr.corpus import enrich_manifest
+    from disfl_plugin.filtering.corpus import enrich_manifest
 
     tagger = options.lazy_tagger(args)
     enrich_manifest(

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.training.adaptation import fit
+    from disfl_plugin.tagging.training.adaptation import fit
 
     tagger, logger = options.lazy_tagger(args), logging.getLogger(__name__)
     result = fit(

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from disfl_plugin.audio.channels import channel_index
 from disfl_plugin.errors import DisflError
-from disfl_plugin.io.channels import channel_index
 
 if TYPE_CHECKING:
     from disfl_plugin.tagging.tagger import Tagger

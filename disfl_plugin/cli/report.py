@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.io.audio import Clip
-    from disfl_plugin.io.progress import progress_bar
+    from disfl_plugin.audio.progress import progress_bar
+    from disfl_plugin.audio.reading import Clip
     from disfl_plugin.report.review import review
 
     output = args.output or f"{Path(args.audio).stem}.report.html"

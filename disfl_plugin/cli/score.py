@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.io.output import open_output
     from disfl_plugin.scoring.summary import TITLES, score_files
+    from disfl_plugin.storage.output import open_output
 
     with open_output(args.output, filter(None, [args.results, args.labels, args.manifest])) as output:
         figures = score_files(args.results, args.labels, args.manifest, args.match, args.language)

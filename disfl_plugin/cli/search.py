@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from disfl_plugin.cli import options
 
 if TYPE_CHECKING:
+    from disfl_plugin.audio.reading import Progress
     from disfl_plugin.cli.batch import Results
-    from disfl_plugin.io.audio import Progress
-    from disfl_plugin.io.manifests import Item
+    from disfl_plugin.corpus.manifests import Item
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     def process(items: Sequence["Item"], progress: "Progress") -> "Results":
         from disfl_plugin.errors import AudioError, DisflError
         from disfl_plugin.events import Interval
-        from disfl_plugin.spotting.searcher import Searcher
+        from disfl_plugin.search.searcher import Searcher
 
         try:
             searcher = Searcher(

@@ -16,9 +16,9 @@ from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.events import SAMPLE_RATE, Event, Interval
 
 if TYPE_CHECKING:
+    from disfl_plugin.audio.reading import Progress
     from disfl_plugin.cli.batch import Results
-    from disfl_plugin.io.audio import Progress
-    from disfl_plugin.io.manifests import Item
+    from disfl_plugin.corpus.manifests import Item
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +68,7 @@ def _tag_files(args: argparse.Namespace) -> int:
 
 
 def _is_corpus_run(args: argparse.Namespace) -> bool:
-    from disfl_plugin.io.manifests import is_manifest
+    from disfl_plugin.corpus.manifests import is_manifest
 
     if args.output in (None, "-"):
         return False
@@ -78,7 +78,7 @@ def _is_corpus_run(args: argparse.Namespace) -> bool:
 
 
 def _tag_corpus(args: argparse.Namespace) -> int:
-    from disfl_plugin.io.results import CORPUS_RESULTS
+    from disfl_plugin.annotations.results import CORPUS_RESULTS
     from disfl_plugin.tagging.corpus import FAILURES, tag_corpus
     from disfl_plugin.tagging.distributed import own_device
 
@@ -107,7 +107,7 @@ def _tag_pipe(args: argparse.Namespace) -> int:
         raise DisflError(
             "- reads raw samples from a pipe, as in: ffmpeg -i FILE -f s16le -ar 16000 -ac 1 - | disfl tag -"
         )
-    from disfl_plugin.io.pcm import pcm_chunks
+    from disfl_plugin.audio.pcm import pcm_chunks
 
     args.model = args.model or "lite"
     stream, as_json = options.tagger(args).stream(args.rate or SAMPLE_RATE), options.wants_json(args)

@@ -10,9 +10,9 @@ from disfl_plugin.defaults import DEFAULT_ASR
 from disfl_plugin.events import Interval
 
 if TYPE_CHECKING:
+    from disfl_plugin.audio.reading import Progress
     from disfl_plugin.cli.batch import Results
-    from disfl_plugin.io.audio import Progress
-    from disfl_plugin.io.manifests import Item
+    from disfl_plugin.corpus.manifests import Item
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,13 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from disfl_plugin.annotations.intervals import RECOGNISED
     from disfl_plugin.cli.batch import Result, for_each_input, one_by_one
-    from disfl_plugin.io.intervals import RECOGNISED
 
     filtering = args.filter != "none"
 
     def process(items: Sequence["Item"], progress: "Progress") -> "Results":
-        from disfl_plugin.asr.transcriber import Transcriber
+        from disfl_plugin.filtering.transcriber import Transcriber
 
         tagger = options.lazy_tagger(args)
         transcriber = Transcriber(args.asr, args.filter, tagger, args.language, options.device(args))

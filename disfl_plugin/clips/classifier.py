@@ -15,11 +15,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from disfl_plugin.audio.reading import Audio
 from disfl_plugin.classify import LSSVM, KDEBayes
 from disfl_plugin.clips.features import EncoderVector, FookVector, ThesisVector, Vector, read_clip, vectors
 from disfl_plugin.events import SAMPLE_RATE
-from disfl_plugin.io.audio import Audio
-from disfl_plugin.io.model_file import open_model, save_model
+from disfl_plugin.storage.model_file import open_model, save_model
 
 _VECTORS = {kind.__name__: kind for kind in (ThesisVector, FookVector, EncoderVector)}
 # Each fit is convex or closed-form and takes a moment, so a file holds the training points and not a pickle.

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from disfl_plugin import transforms as T
+from disfl_plugin.audio.reading import Audio, audio_name, read_blocks
 from disfl_plugin.encoders.whisper import WhisperEncoder
 from disfl_plugin.errors import AudioError
 from disfl_plugin.events import SAMPLE_RATE
 from disfl_plugin.functional.framing import at_least
-from disfl_plugin.io.audio import Audio, audio_name, read_blocks
 from disfl_plugin.transforms.segments import Detector
 
 LONGEST_CLIP_S = 30

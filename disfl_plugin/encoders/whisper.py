@@ -15,16 +15,10 @@ from disfl_plugin.errors import DisflError
 from disfl_plugin.events import SAMPLE_RATE
 from disfl_plugin.functional.batching import in_batches
 from disfl_plugin.functional.framing import at_least, zscore
-from disfl_plugin.io.model_file import under_prefix
+from disfl_plugin.functional.grid import FRAME_SAMPLES, frames_in
+from disfl_plugin.storage.model_file import under_prefix
 
-FRAME_RATE = 50
-FRAME_SAMPLES = SAMPLE_RATE // FRAME_RATE
 SPEECH_RMS = 0.05
-
-
-def frames_in(samples: int) -> int:
-    """Encoder frames for that many samples, the last of them perhaps partly filled."""
-    return -(-samples // FRAME_SAMPLES)
 
 
 class _Block(nn.Module):

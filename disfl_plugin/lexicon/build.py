@@ -5,17 +5,17 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from disfl_plugin.annotations.formats.subtitles import SUBTITLE_SUFFIXES, subtitle_rows
+from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.errors import DisflError
-from disfl_plugin.io.limits import MANIFEST_BYTES
-from disfl_plugin.io.manifests import read_manifest
-from disfl_plugin.io.output import check_outside, write_text
-from disfl_plugin.io.subtitles import SUBTITLE_SUFFIXES, subtitle_rows
-from disfl_plugin.io.suffixes import MANIFEST_SUFFIXES
-from disfl_plugin.io.text import read_text
 from disfl_plugin.lexicon.inventory import PSEUDO_WORD, load_inventory
 from disfl_plugin.lexicon.lexicon import Lexicon
 from disfl_plugin.lexicon.ngram import UNKNOWN, arpa
 from disfl_plugin.lexicon.rewrite import tagged_tokens
+from disfl_plugin.storage.limits import MANIFEST_BYTES
+from disfl_plugin.storage.output import check_outside, write_text
+from disfl_plugin.storage.suffixes import MANIFEST_SUFFIXES
+from disfl_plugin.storage.text import read_text
 
 logger = logging.getLogger(__name__)
 

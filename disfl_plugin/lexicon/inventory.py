@@ -10,7 +10,7 @@ import yaml
 
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import FP, Event
-from disfl_plugin.io.text import read_text
+from disfl_plugin.storage.text import read_text
 
 FILLED_SOUNDS = ("a", "e", "m")
 LENGTHENED_SOUNDS = (*FILLED_SOUNDS, "i", "l", "n", "o", "s")

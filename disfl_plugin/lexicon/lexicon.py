@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from disfl_plugin.errors import DisflError
-from disfl_plugin.io.output import atomic_path, write_text
-from disfl_plugin.io.text import read_text
 from disfl_plugin.lexicon.inventory import PAUSE, PSEUDO_WORD, Inventory
+from disfl_plugin.storage.output import atomic_path, write_text
+from disfl_plugin.storage.text import read_text
 
 BLANK, BOUNDARY = "<blank>", "|"
 Entry = tuple[str, tuple[str, ...]]

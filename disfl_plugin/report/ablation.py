@@ -13,13 +13,13 @@ from disfl_plugin.ablation.comparison import SUBSETS, compare, tables
 from disfl_plugin.ablation.conditions import BASELINE, CONDITIONS
 from disfl_plugin.ablation.events import corpus_events
 from disfl_plugin.ablation.run import TestSet, chosen_conditions, reference_events
+from disfl_plugin.corpus.manifests import read_transcribed
 from disfl_plugin.defaults import DEFAULT_ASR
-from disfl_plugin.io.manifests import read_transcribed
-from disfl_plugin.io.output import check_outside, open_output, write_text
-from disfl_plugin.io.tables import markdown_table
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.report.pages import data_url, render
-from disfl_plugin.scoring.stats import write_alignments
+from disfl_plugin.speechbrain.metric import write_alignments
+from disfl_plugin.storage.output import check_outside, open_output, write_text
+from disfl_plugin.storage.tables import markdown_table
 from disfl_plugin.tagging.tagger import Tagger
 
 _OUTPUTS = ("results.json", "results.md", "report.html", "alignments")

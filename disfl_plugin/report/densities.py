@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from disfl_plugin.classify import KDEBayes
-from disfl_plugin.io.output import atomic_path
+from disfl_plugin.storage.output import atomic_path
 
 
 def plot_densities(X: np.ndarray, labels: Sequence[str], names: Sequence[str], path: str | Path) -> None:

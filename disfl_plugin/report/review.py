@@ -13,17 +13,17 @@ from matplotlib.image import imsave
 from torch import Tensor
 from torchaudio.functional import melscale_fbanks
 
-from disfl_plugin.editing.cleaner import Cleaner
-from disfl_plugin.editing.tracks import Analysis, analyse
-from disfl_plugin.encoders.whisper import FRAME_RATE, FRAME_SAMPLES
+from disfl_plugin.audio.reading import Clip, Progress, read_blocks, whole_file
+from disfl_plugin.audio.writing import Encoding, encode
+from disfl_plugin.cleaning.cleaner import Cleaner
+from disfl_plugin.cleaning.tracks import Analysis, analyse
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import SAMPLE_RATE, WORD
+from disfl_plugin.functional.grid import FRAME_RATE, FRAME_SAMPLES
 from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.spectrum import power_spectrum
-from disfl_plugin.io.audio import Clip, Progress, read_blocks, whole_file
-from disfl_plugin.io.output import open_output
-from disfl_plugin.io.recording import Encoding, encode
 from disfl_plugin.report.pages import data_url, render
+from disfl_plugin.storage.output import open_output
 from disfl_plugin.tagging.decision import NEITHER
 from disfl_plugin.tagging.tagger import Tagger
 

@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from disfl_plugin.annotations.labels import read_labels
+from disfl_plugin.annotations.results import Result, read_results
+from disfl_plugin.corpus.manifests import Item, read_manifest
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import WORD, Event
-from disfl_plugin.io.manifests import Item, read_manifest
-from disfl_plugin.io.results import Result, read_results
 from disfl_plugin.lexicon.inventory import load_inventory
-from disfl_plugin.lexicon.labels import read_labels
 from disfl_plugin.scoring.disfluent import score_utterance
 from disfl_plugin.scoring.events import Counts, Match, score_events, total
 from disfl_plugin.scoring.intervals import Estimate, interval

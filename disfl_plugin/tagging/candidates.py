@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from disfl_plugin.encoders.whisper import FRAME_RATE, FRAME_SAMPLES
 from disfl_plugin.events import SAMPLE_RATE, Span
+from disfl_plugin.functional.grid import FRAME_RATE, FRAME_SAMPLES
 from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.spectrum import band_pass
 from disfl_plugin.functional.windows import windows

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from disfl_plugin.annotations.results import CORPUS_RESULTS, words_to_json
+from disfl_plugin.audio.container import file_status
+from disfl_plugin.audio.progress import progress_bar
+from disfl_plugin.audio.reading import stated_duration
+from disfl_plugin.corpus.manifests import Item, check_distinct, find_inputs
 from disfl_plugin.errors import AudioError, DisflError
-from disfl_plugin.io.audio import stated_duration
-from disfl_plugin.io.container import file_status
-from disfl_plugin.io.journal import Journal
-from disfl_plugin.io.manifests import Item, check_distinct, find_inputs
-from disfl_plugin.io.output import check_outside, open_output
-from disfl_plugin.io.progress import progress_bar
-from disfl_plugin.io.results import CORPUS_RESULTS, words_to_json
+from disfl_plugin.storage.journal import Journal
+from disfl_plugin.storage.output import check_outside, open_output
 from disfl_plugin.tagging.distributed import Team, joined_team, own_device
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 

@@ -6,9 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from disfl_plugin.encoders.whisper import WhisperEncoder, frames_in
+from disfl_plugin.encoders.whisper import WhisperEncoder
 from disfl_plugin.events import SAMPLE_RATE
 from disfl_plugin.functional.batching import in_batches
+from disfl_plugin.functional.grid import frames_in
 from disfl_plugin.tagging.network import LOGITS, QUIET, EvidenceNetwork
 from disfl_plugin.tagging.source import Source
 

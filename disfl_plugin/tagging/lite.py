@@ -8,9 +8,9 @@ from torch import Tensor
 from torch.nn.functional import max_pool1d, pad
 from torchaudio.functional import create_dct
 
-from disfl_plugin.encoders.whisper import FRAME_SAMPLES, frames_in
 from disfl_plugin.events import SAMPLE_RATE
 from disfl_plugin.functional.batching import in_batches
+from disfl_plugin.functional.grid import FRAME_SAMPLES, frames_in
 from disfl_plugin.tagging.network import EvidenceNetwork
 from disfl_plugin.tagging.source import Source
 from disfl_plugin.transforms import LogMel

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from disfl_plugin.encoders.whisper import FRAME_SAMPLES, frames_in
 from disfl_plugin.events import SAMPLE_RATE
 from disfl_plugin.functional.framing import at_least
+from disfl_plugin.functional.grid import FRAME_SAMPLES, frames_in
 from disfl_plugin.functional.windows import windows
 from disfl_plugin.tagging.network import WORD, Evidence
 

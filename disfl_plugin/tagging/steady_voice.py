@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torchaudio.transforms import MFCC
 
-from disfl_plugin.encoders.whisper import FRAME_SAMPLES, frames_in
 from disfl_plugin.events import SAMPLE_RATE
 from disfl_plugin.functional import zero_crossings, zscore
 from disfl_plugin.functional.framing import at_least
+from disfl_plugin.functional.grid import FRAME_SAMPLES, frames_in
 from disfl_plugin.tagging.network import HELD_S, SOUNDS
 from disfl_plugin.tagging.source import Source
 

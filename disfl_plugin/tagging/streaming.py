@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from disfl_plugin.encoders.whisper import FRAME_RATE, FRAME_SAMPLES, frames_in
+from disfl_plugin.audio.reading import Converter, array_blocks
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import FP, SAMPLE_RATE, Event, to_samples
-from disfl_plugin.io.audio import Converter, array_blocks
+from disfl_plugin.functional.grid import FRAME_RATE, FRAME_SAMPLES, frames_in
 from disfl_plugin.tagging.candidates import LONGEST, REACH, Frames
 from disfl_plugin.tagging.decision import Decision
 from disfl_plugin.tagging.lite import LiteEvidence

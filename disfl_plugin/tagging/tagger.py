@@ -11,14 +11,14 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from disfl_plugin.encoders.cache import weights_id
+from disfl_plugin.audio.prefetch import read_ahead, short_clips
+from disfl_plugin.audio.reading import Audio, Progress, read_audio, read_blocks
 from disfl_plugin.encoders.precision import dtype_of
 from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.events import FP, SAMPLE_RATE, Event
 from disfl_plugin.functional.framing import at_least
-from disfl_plugin.io.audio import Audio, Progress, read_audio, read_blocks
-from disfl_plugin.io.model_file import open_model, save_model, under_prefix, with_prefix
-from disfl_plugin.io.prefetch import read_ahead, short_clips
+from disfl_plugin.storage.cache import weights_id
+from disfl_plugin.storage.model_file import open_model, save_model, under_prefix, with_prefix
 from disfl_plugin.tagging.candidates import Frames, find_candidates
 from disfl_plugin.tagging.decision import NEITHER, Decision
 from disfl_plugin.tagging.evidence import EncoderEvidence

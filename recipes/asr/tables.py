@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from disfl_plugin.io.output import write_text
-from disfl_plugin.io.tables import markdown_table, write_table
 from disfl_plugin.lexicon.inventory import Inventory
 from disfl_plugin.lexicon.lexicon import to_units
+from disfl_plugin.recognisers.training.corpus import Sentence, without_pseudo_words
 from disfl_plugin.scoring.events import total
 from disfl_plugin.scoring.intervals import paired_difference
 from disfl_plugin.scoring.wer import WordErrors, word_errors
-from disfl_plugin.training.ctc_corpus import Sentence, without_pseudo_words
+from disfl_plugin.storage.output import write_text
+from disfl_plugin.storage.tables import markdown_table, write_table
 
 Hypotheses = dict[str, dict[str, list[str]]]  # by system, then by utterance
 SUBSETS: dict[str, Callable[[Sentence], bool]] = {

@@ -10,22 +10,22 @@ from tables import Hypotheses, write_tables
 from tqdm import tqdm
 
 from disfl_plugin.ablation.events import corpus_events
-from disfl_plugin.asr.ctc import greedy_words, mask_frames
-from disfl_plugin.asr.filter import removable_spans
-from disfl_plugin.asr.huggingface import HuggingFaceCTC
-from disfl_plugin.asr.lexicon_decoder import LexiconDecoder
-from disfl_plugin.asr.loading import load_recogniser
-from disfl_plugin.encoders.cache import FrameCache, weights_id
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.manifests import read_transcribed
 from disfl_plugin.errors import DisflError, import_extra
 from disfl_plugin.events import SAMPLE_RATE
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.manifests import read_transcribed
+from disfl_plugin.experiment import run_recipe
+from disfl_plugin.filtering.filter import removable_spans
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.lexicon.lexicon import BOUNDARY, Lexicon, to_units
-from disfl_plugin.training.corpus import assign_folds
-from disfl_plugin.training.ctc_corpus import Sentence, unseen_text
-from disfl_plugin.training.ctc_model import SplitCTC, TrainableCTC
-from disfl_plugin.training.experiment import run_recipe
+from disfl_plugin.recognisers.ctc import greedy_words, mask_frames
+from disfl_plugin.recognisers.huggingface import HuggingFaceCTC
+from disfl_plugin.recognisers.lexicon_decoder import LexiconDecoder
+from disfl_plugin.recognisers.loading import load_recogniser
+from disfl_plugin.recognisers.training.corpus import Sentence, unseen_text
+from disfl_plugin.recognisers.training.model import SplitCTC, TrainableCTC
+from disfl_plugin.storage.cache import FrameCache, weights_id
+from disfl_plugin.tagging.training.corpus import assign_folds
 
 
 class Experiment:

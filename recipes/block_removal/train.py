@@ -11,19 +11,19 @@ from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
 from disfl_plugin.classify.voting import Vote, members
-from disfl_plugin.editing.block_model import BlockModel, Linear
-from disfl_plugin.editing.blocks import PAPER_FEATURES, SETTINGS, WORD_FEATURES, find_blocks, measure
-from disfl_plugin.editing.tracks import analyse
-from disfl_plugin.encoders.cache import cached_json, weights_id
+from disfl_plugin.cleaning.block_model import BlockModel, Linear
+from disfl_plugin.cleaning.blocks import PAPER_FEATURES, SETTINGS, WORD_FEATURES, find_blocks, measure
+from disfl_plugin.cleaning.tracks import analyse
+from disfl_plugin.cleaning.training import label_blocks, with_quiet_word
+from disfl_plugin.corpus.manifests import read_transcribed
 from disfl_plugin.errors import DisflError
-from disfl_plugin.io.manifests import read_transcribed
-from disfl_plugin.io.tables import markdown_table, write_table
+from disfl_plugin.experiment import run_recipe
 from disfl_plugin.scoring.intervals import bootstrap
+from disfl_plugin.storage.cache import cached_json, weights_id
+from disfl_plugin.storage.tables import markdown_table, write_table
 from disfl_plugin.tagging.tagger import Tagger
-from disfl_plugin.training.block_corpus import label_blocks, with_quiet_word
-from disfl_plugin.training.corpus import Labeller, load_corpus
-from disfl_plugin.training.experiment import run_recipe
-from disfl_plugin.training.utterance import Utterance
+from disfl_plugin.tagging.training.corpus import Labeller, load_corpus
+from disfl_plugin.tagging.training.utterance import Utterance
 
 
 @dataclass

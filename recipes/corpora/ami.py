@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 
 from preparation import UNKNOWN, Table, Token, add_utterances, run
 
+from disfl_plugin.corpus.folders import audio_files
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import FP, WORD
-from disfl_plugin.io.folders import audio_files
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.lexicon.text import normalise
 

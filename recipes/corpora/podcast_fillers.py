@@ -7,7 +7,7 @@ from pathlib import Path
 from preparation import Table, run
 
 from disfl_plugin.events import FP, WORD
-from disfl_plugin.io.tables import read_table
+from disfl_plugin.storage.tables import read_table
 
 # The other labels are noises, overlapping voices, and "like" and "you know", which may or may not be fillers.
 LABELS = {"uh": FP, "um": FP, "words": WORD, "repetitions": WORD, "agree": WORD}

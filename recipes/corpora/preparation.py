@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from disfl_plugin.audio.reading import Clip, duration_of
 from disfl_plugin.errors import DisflError
-from disfl_plugin.io.audio import Clip, duration_of
-from disfl_plugin.io.output import write_text
-from disfl_plugin.io.tables import csv_text
+from disfl_plugin.storage.output import write_text
+from disfl_plugin.storage.tables import csv_text
 
 UNKNOWN = "unknown"  # the label of speech that nobody transcribed: an utterance with some is left out
 _PAUSE_S, _LONGEST_S, _MARGIN_S = 1.0, 15.0, 0.2

@@ -5,7 +5,7 @@ import argparse
 from preparation import Table, run
 
 from disfl_plugin.events import SAMPLE_RATE
-from disfl_plugin.io.tables import read_table
+from disfl_plugin.storage.tables import read_table
 
 TYPES = {"prolongation": "prolongation", "soundrep": "syllable_repetition", "wordrep": "word_repetition"}
 _FAULTS = ("unsure", "pooraudioquality", "music", "nospeech")

@@ -10,11 +10,11 @@ from pathlib import Path
 import yaml
 from preparation import UNKNOWN, Table, Token, add_utterances, run
 
+from disfl_plugin.annotations.formats.textgrid import Tier, read_tiers
+from disfl_plugin.corpus.folders import audio_files
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import ELO, FP, WORD
-from disfl_plugin.io.folders import audio_files
-from disfl_plugin.io.text import read_text
-from disfl_plugin.io.textgrid import Tier, read_tiers
+from disfl_plugin.storage.text import read_text
 
 _SILENT = "silent"
 _KINDS = (FP, ELO, WORD, _SILENT, UNKNOWN)

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from disfl_plugin.audio.reading import native_rate, stated_duration
 from disfl_plugin.classify import KDEBayes
 from disfl_plugin.classify.ranking import boruta
 from disfl_plugin.classify.rules import THESIS_RULES, Rule
 from disfl_plugin.clips.classifier import ClipClassifier
 from disfl_plugin.clips.features import ThesisVector, vectors
-from disfl_plugin.io.audio import native_rate, stated_duration
-from disfl_plugin.io.clips import read_clips
+from disfl_plugin.clips.study import Study
+from disfl_plugin.corpus.clips import read_clips
+from disfl_plugin.experiment import run_recipe
 from disfl_plugin.report.densities import plot_densities
-from disfl_plugin.training.experiment import run_recipe
-from disfl_plugin.training.study import Study
 from disfl_plugin.transforms import ThesisFeatures
 
 NAMES = ThesisFeatures.NAMES

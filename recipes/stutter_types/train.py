@@ -12,9 +12,9 @@ from tqdm import tqdm
 from disfl_plugin.classify import LSSVM
 from disfl_plugin.clips.classifier import ClipClassifier
 from disfl_plugin.clips.features import EncoderVector, FookVector, vectors
-from disfl_plugin.io.clips import read_clips
-from disfl_plugin.training.experiment import run_recipe
-from disfl_plugin.training.study import Study
+from disfl_plugin.clips.study import Study
+from disfl_plugin.corpus.clips import read_clips
+from disfl_plugin.experiment import run_recipe
 
 
 def classifiers(hparams: dict[str, Any], study: Study, features: int) -> dict[str, list[BaseEstimator]]:

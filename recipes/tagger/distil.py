@@ -5,10 +5,10 @@ from typing import Any
 
 from material import prepare, with_defaults
 
-from disfl_plugin.io.manifests import find_inputs
+from disfl_plugin.corpus.manifests import find_inputs
+from disfl_plugin.experiment import run_recipe
 from disfl_plugin.tagging.tagger import Tagger
-from disfl_plugin.training.examples import unlabelled_examples
-from disfl_plugin.training.experiment import run_recipe
+from disfl_plugin.tagging.training.examples import unlabelled_examples
 
 
 def main(hparams: dict[str, Any], run_opts: dict[str, Any]) -> None:

@@ -10,24 +10,24 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from disfl_plugin.annotations.labels import read_labels
+from disfl_plugin.annotations.results import Result, words_to_json
+from disfl_plugin.audio.reading import Audio, read_audio
+from disfl_plugin.corpus.manifests import Item, find_inputs, read_manifest
 from disfl_plugin.events import ELO, FP, WORD, Event, overlap
-from disfl_plugin.io.audio import Audio, read_audio
-from disfl_plugin.io.manifests import Item, find_inputs, read_manifest
-from disfl_plugin.io.output import write_text
-from disfl_plugin.io.results import Result, words_to_json
-from disfl_plugin.io.text import read_text
-from disfl_plugin.lexicon.labels import read_labels
+from disfl_plugin.experiment import run_recipe
 from disfl_plugin.scoring.events import score_events
 from disfl_plugin.scoring.intervals import paired_difference
 from disfl_plugin.scoring.summary import score_tagging
+from disfl_plugin.storage.output import write_text
+from disfl_plugin.storage.text import read_text
 from disfl_plugin.tagging.candidates import EVIDENCE_FEATURES
 from disfl_plugin.tagging.tagger import Tagger
-from disfl_plugin.training import evaluation
-from disfl_plugin.training.channel import noisy, reverberant, through_mp3
-from disfl_plugin.training.corpus import Labeller, assign_folds
-from disfl_plugin.training.decision import with_features
-from disfl_plugin.training.experiment import run_recipe
-from disfl_plugin.training.utterance import Utterance
+from disfl_plugin.tagging.training import evaluation
+from disfl_plugin.tagging.training.channel import noisy, reverberant, through_mp3
+from disfl_plugin.tagging.training.corpus import Labeller, assign_folds
+from disfl_plugin.tagging.training.decision import with_features
+from disfl_plugin.tagging.training.utterance import Utterance
 
 Events = dict[str, list[Event]]
 CHANNELS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {

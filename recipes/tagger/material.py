@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import torch
 from tqdm import tqdm
 
-from disfl_plugin.encoders.cache import FrameCache
 from disfl_plugin.encoders.precision import dtype_of
+from disfl_plugin.storage.cache import FrameCache
 from disfl_plugin.tagging.lite import LiteEvidence
-from disfl_plugin.training.corpus import Labeller, load_clips, load_corpus
-from disfl_plugin.training.examples import Caches, Example, make_examples
-from disfl_plugin.training.splices import Splicer
-from disfl_plugin.training.synthesis import meaningful_clips, synthesize
-from disfl_plugin.training.utterance import Utterance
+from disfl_plugin.tagging.training.corpus import Labeller, load_clips, load_corpus
+from disfl_plugin.tagging.training.examples import Caches, Example, make_examples
+from disfl_plugin.tagging.training.splices import Splicer
+from disfl_plugin.tagging.training.synthesis import meaningful_clips, synthesize
+from disfl_plugin.tagging.training.utterance import Utterance
 
 
 class Material(NamedTuple):

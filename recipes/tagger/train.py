@@ -6,9 +6,9 @@ from typing import Any
 
 from material import prepare, with_defaults
 
-from disfl_plugin.training.crossfit import CrossFit
-from disfl_plugin.training.experiment import run_recipe
-from disfl_plugin.training.thesis import fit_thesis
+from disfl_plugin.experiment import run_recipe
+from disfl_plugin.tagging.training.crossfit import CrossFit
+from disfl_plugin.tagging.training.thesis import fit_thesis
 
 
 def main(hparams: dict[str, Any], run_opts: dict[str, Any]) -> None:

@@ -10,21 +10,21 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score, roc_curve
 from tqdm import tqdm
 
-from disfl_plugin.encoders.cache import FrameCache
-from disfl_plugin.encoders.whisper import FRAME_RATE, FRAME_SAMPLES
-from disfl_plugin.io.audio import read_audio
-from disfl_plugin.io.manifests import Item, read_manifest
-from disfl_plugin.io.output import atomic_path
-from disfl_plugin.io.tables import markdown_table, write_table
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.manifests import Item, read_manifest
+from disfl_plugin.experiment import run_recipe
+from disfl_plugin.functional.grid import FRAME_RATE, FRAME_SAMPLES
 from disfl_plugin.scoring.intervals import bootstrap
-from disfl_plugin.spotting.features import Describer, Features, numbered, without_silence
-from disfl_plugin.spotting.matching import find_places
-from disfl_plugin.spotting.model import SearchModel
-from disfl_plugin.spotting.query import trimmed
+from disfl_plugin.search.features import Describer, Features, numbered, without_silence
+from disfl_plugin.search.matching import find_places
+from disfl_plugin.search.model import SearchModel
+from disfl_plugin.search.query import trimmed
+from disfl_plugin.search.training import Trials, fit_projection, fit_scoring, phone_frames
+from disfl_plugin.storage.cache import FrameCache
+from disfl_plugin.storage.output import atomic_path
+from disfl_plugin.storage.tables import markdown_table, write_table
 from disfl_plugin.tagging.source import frame_rows
-from disfl_plugin.training.corpus import Labeller, assign_folds, load_corpus
-from disfl_plugin.training.experiment import run_recipe
-from disfl_plugin.training.search import Trials, fit_projection, fit_scoring, phone_frames
+from disfl_plugin.tagging.training.corpus import Labeller, assign_folds, load_corpus
 
 DEFAULT, PAPER = ("default", None), ("paper", "pitch")
 METHODS = {

@@ -1,1 +1,0 @@
-"""The filter stage, the recognisers, and the adapters for SpeechBrain."""

@@ -1,0 +1,1 @@
+"""Decoding and writing audio, its channels, and pipes."""

@@ -1,0 +1,1 @@
+"""What a command works on: items, their folds, and each kind of manifest."""

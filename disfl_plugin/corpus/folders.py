@@ -1,0 +1,71 @@
+"""Folders of recordings, and the transcripts and labels that lie beside them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from disfl_plugin.annotations.formats.subtitles import SUBTITLE_SUFFIXES
+from disfl_plugin.annotations.intervals import is_spoken
+from disfl_plugin.annotations.intervals import read_rows as read_label_rows
+from disfl_plugin.errors import DisflError
+from disfl_plugin.storage.suffixes import AUDIO_SUFFIXES
+from disfl_plugin.storage.tables import Row
+from disfl_plugin.storage.text import read_text
+
+TRANSCRIPT_SUFFIXES = (".lab", ".txt", *SUBTITLE_SUFFIXES)
+_TWO_NUMBERS = re.compile(r"[\d.,]+[ \t]+[\d.,]+(\s|$)")
+
+
+def audio_files(folder: str | Path) -> list[Path]:
+    """With those of its subfolders."""
+    files = [path for path in sorted(Path(folder).rglob("[!.]*")) if path.suffix.lower() in AUDIO_SUFFIXES]
+    if not files:
+        raise DisflError(f"{folder}: no audio files in this folder")
+    return files
+
+
+class Neighbours:
+    """Finds the files named after a recording, in any letter case. Each folder is listed once."""
+
+    def __init__(self) -> None:
+        self._listings: dict[Path, dict[str, Path]] = {}
+
+    def of(self, audio: Path, endings: Sequence[str]) -> list[Path]:
+        if audio.parent not in self._listings:
+            self._listings[audio.parent] = {path.name.lower(): path for path in audio.parent.iterdir()}
+        listing = self._listings[audio.parent]
+        return [listing[name] for ending in endings if (name := audio.stem.lower() + ending) in listing]
+
+
+def transcript_in(path: Path) -> str | None:
+    """None if the file holds labels. Audacity's end in .txt as well, and only they begin with two times."""
+    if (suffix := path.suffix.lower()) in SUBTITLE_SUFFIXES:
+        rows = read_label_rows(path)
+        return " ".join(row["word"] for row in rows) if all(map(is_spoken, rows)) else None
+    if suffix not in TRANSCRIPT_SUFFIXES:
+        return None
+    text = read_text(path).strip()
+    timed = not text or (_TWO_NUMBERS.match(text) and re.search(r"[\t\n]|^\d*[.,]\d", text))
+    return None if suffix == ".txt" and timed else " ".join(text.split())
+
+
+def folder_rows(folder: Path) -> list[Row]:
+    """Each recording with the transcript beside it. A subfolder is a speaker, as the Montreal Forced Aligner has it."""
+    files, neighbours, rows = audio_files(folder), Neighbours(), []
+    for file, name in zip(files, distinct_names(files, folder), strict=True):
+        texts = (transcript_in(path) for path in neighbours.of(file, TRANSCRIPT_SUFFIXES))
+        cells = {
+            "id": name,
+            "wav": str(file),
+            "wrd": next((text for text in texts if text is not None), None),
+            "spk_id": next(iter(file.relative_to(folder).parts[:-1]), None),
+        }
+        rows.append(Row.of_json(cells, str(file)))
+    return rows
+
+
+def distinct_names(files: Sequence[Path], folder: str | Path) -> list[str]:
+    """Each file's name without its ending or, where two share that, its path within ``folder``."""
+    counts = Counter(file.stem for file in files)
+    return [file.stem if counts[file.stem] == 1 else file.relative_to(folder).as_posix() for file in files]

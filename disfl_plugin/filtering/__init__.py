@@ -1,0 +1,1 @@
+"""The filter stage, and transcribing through it."""

@@ -1,1 +1,0 @@
-"""Audio, labels, manifests and model files: every command reads and writes through here."""

@@ -1,0 +1,1 @@
+"""Hugging Face, SpeechBrain and lexicon decoding behind one interface."""

@@ -1,0 +1,1 @@
+"""Fine-tuning a CTC model that has pseudo-word units."""

@@ -1,0 +1,187 @@
+"""The filter on batches: as a module, as a mask for CTC decoders, and around a SpeechBrain recogniser."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from disfl_plugin.errors import DisflError
+from disfl_plugin.events import SAMPLE_RATE, Event, TimeMap
+from disfl_plugin.filtering.deletion import delete_untimed
+from disfl_plugin.filtering.filter import Mode, check_mode, filter_audio, removable_spans, resolve_mode
+from disfl_plugin.functional.padding import absolute_lengths
+from disfl_plugin.recognisers.ctc import Vocabulary, mask_frames
+from disfl_plugin.recognisers.pretrained import is_ctc, language_of, sample_rate_of, vocabulary_of, with_method
+from disfl_plugin.tagging.tagger import Tagger, as_tagger
+
+
+class _TaggingModule(nn.Module):
+    """Keeps the tagger out of the module tree, so that optimisers and checkpoints never see it."""
+
+    def __init__(self, tagger: Tagger | str | Path, sample_rate: int) -> None:
+        super().__init__()
+        self.tagger, self.sample_rate = as_tagger(tagger), sample_rate
+        self.events: list[list[Event]] = []  # for each item of the last batch
+
+    def _tag(self, wavs: Tensor, wav_lens: Tensor | None) -> list[Tensor]:
+        if wavs.ndim != 2 or (wav_lens is not None and len(wav_lens) != len(wavs)):
+            raise ValueError(
+                f"wavs must be [batch, time], with one length for each item; its shape is {list(wavs.shape)}"
+            )
+        sizes = absolute_lengths(torch.ones(len(wavs)) if wav_lens is None else wav_lens, wavs.shape[1])
+        items = [wav[:size] for wav, size in zip(wavs, sizes.tolist(), strict=True)]
+        self.tagger.to(wavs.device)
+        self.events = [tags.events for tags in self.tagger.tag_batch(items, self.sample_rate)]
+        return items
+
+
+class FilterModule(_TaggingModule):
+    """``wavs, wav_lens = module(wavs, wav_lens)``. Afterwards ``events`` and ``time_maps`` describe each item."""
+
+    def __init__(
+        self, mode: Mode = "mute", tagger: Tagger | str | Path = "default", sample_rate: int = SAMPLE_RATE
+    ) -> None:
+        check_mode(mode, ("tag", "cut", "mute"))
+        super().__init__(tagger, sample_rate)
+        self.mode = mode
+        self.time_maps: list[TimeMap] = []
+
+    def forward(self, wavs: Tensor, lengths: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        items = self._tag(wavs, lengths)
+        edits = [
+            filter_audio(item, removable_spans(events), self.mode, self.sample_rate)
+            for item, events in zip(items, self.events, strict=True)
+        ]
+        self.time_maps = [times for _, times in edits]
+        batch = pad_sequence([item for item, _ in edits], batch_first=True)
+        if self.mode != "cut":
+            batch = torch.cat([batch, wavs[:, batch.shape[1] :]], 1)
+        sizes = torch.tensor([len(item) for item, _ in edits], device=wavs.device)
+        return (
+            batch,
+            sizes if lengths is not None and not lengths.is_floating_point() else sizes / batch.shape[1],
+        )
+
+
+class MaskCTC(_TaggingModule):
+    """``log_probs = mask(log_probs, wavs, wav_lens)``, ahead of ``ctc_greedy_decode`` or a CTC beam searcher.
+
+    ``tokenizer`` is a ``CTCTextEncoder``, a SentencePiece or Hugging Face tokenizer, or the list of units.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        blank_index: int,
+        tagger: Tagger | str | Path = "default",
+        sample_rate: int = SAMPLE_RATE,
+        language: str | None = None,
+    ) -> None:
+        super().__init__(tagger, sample_rate)
+        self.vocabulary, self.language = Vocabulary.of(tokenizer, blank_index), language
+
+    def forward(self, log_probs: Tensor, wavs: Tensor, lengths: Tensor | None = None) -> Tensor:
+        if log_probs.shape[-1] > len(self.vocabulary.tokens) + 2:  # some tokenizers leave the blank out
+            raise ValueError(
+                f"log_probs has {log_probs.shape[-1]} units and the tokenizer {len(self.vocabulary.tokens)}"
+            )
+        self._tag(wavs, lengths)
+        frame_s = wavs.shape[1] / self.sample_rate / log_probs.shape[1]
+        return torch.stack(
+            [
+                mask_frames(frames, removable_spans(events), self.vocabulary, frame_s, self.language)
+                for frames, events in zip(log_probs, self.events, strict=True)
+            ]
+        )
+
+
+class FilteredASR:
+    """Stands in for an ``EncoderASR``, ``EncoderDecoderASR`` or ``WhisperASR``, and gives text without fillers.
+
+    ``events`` holds each item's events from the last call. For word times, use `Transcriber`.
+    """
+
+    def __init__(
+        self,
+        asr: Any,
+        mode: Mode = "auto",
+        tagger: Tagger | str | Path = "default",
+        language: str | None = None,
+    ) -> None:
+        if not hasattr(asr, "transcribe_batch"):
+            raise DisflError(
+                "FilteredASR wraps a loaded SpeechBrain recogniser; for a name or a folder, use Transcriber"
+            )
+        self.asr, self.mode, self.language = asr, resolve_mode(mode, is_ctc(asr)), language or language_of(asr)
+        self._stage: _TaggingModule | None = None
+        if self.mode == "mask":
+            units = vocabulary_of(asr)
+            self._stage = MaskCTC(units.tokens, units.blank, tagger, sample_rate_of(asr), self.language)
+        elif self.mode != "none":
+            self._stage = FilterModule(self.mode, tagger, sample_rate_of(asr))
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "asr":  # while being copied or unpickled
+            raise AttributeError(name)
+        return getattr(self.asr, name)
+
+    @property
+    def events(self) -> list[list[Event]]:
+        return self._stage.events if self._stage else []
+
+    def encode_batch(self, wavs: Tensor, wav_lens: Tensor) -> Any:
+        if isinstance(self._stage, MaskCTC):
+            return self._stage(self.asr.encode_batch(wavs, wav_lens), wavs, wav_lens)
+        return self.asr.encode_batch(*self._heard(wavs, wav_lens))
+
+    def transcribe_batch(self, wavs: Tensor, wav_lens: Tensor) -> tuple[list[Any], Any]:
+        if isinstance(self._stage, MaskCTC):
+            texts, tokens = with_method(self.asr, "encode_batch", self.encode_batch).transcribe_batch(wavs, wav_lens)
+        else:
+            texts, tokens = self.asr.transcribe_batch(*self._heard(wavs, wav_lens))
+        if self._stage:
+            texts = list(map(self._fluent, texts))
+        return texts, tokens
+
+    def __call__(self, wavs: Tensor, wav_lens: Tensor) -> Any:
+        return self.encode_batch(wavs, wav_lens) if is_ctc(self.asr) else self.transcribe_batch(wavs, wav_lens)
+
+    def transcribe_file(self, path: str | Path, **options: Any) -> Any:
+        if hasattr(self.asr, "transcribe_file_streaming"):  # WhisperASR, which bypasses transcribe_batch
+            return list(self.transcribe_file_streaming(path, **options))
+        return self.transcribe_batch(self.asr.load_audio(str(path), **options)[None], torch.ones(1))[0][0]
+
+    def transcribe_file_streaming(self, path: str | Path, **options: Any) -> Iterator[Any]:
+        """WhisperASR's segments, at the times of the original audio."""
+
+        def load_filtered(*args: Any, **kwargs: Any) -> Tensor:
+            return self._heard(self.asr.load_audio(*args, **kwargs)[None], torch.ones(1))[0][0]
+
+        for segment in with_method(self.asr, "load_audio", load_filtered).transcribe_file_streaming(
+            str(path), **options
+        ):
+            if isinstance(self._stage, FilterModule) and segment.words is not None:
+                span = self._stage.time_maps[0].span_to_original((segment.start, segment.end))
+                segment = replace(segment, start=span[0], end=span[1], words=self._fluent(segment.words))
+            yield segment
+
+    def _heard(self, wavs: Tensor, wav_lens: Tensor) -> tuple[Tensor, Tensor]:
+        if self._stage is None:
+            return wavs, wav_lens
+        filtered, lengths = self._stage(wavs, wav_lens)
+        # Cutting can leave too little for a convolutional front end, as when the utterance was only "um".
+        missing = min(wavs.shape[1], self._stage.sample_rate // 5) - filtered.shape[1]
+        return (
+            (nn.functional.pad(filtered, (0, missing)), torch.ones_like(lengths))
+            if missing > 0
+            else (filtered, lengths)
+        )
+
+    def _fluent(self, text: str | list[str]) -> str | list[str]:
+        if isinstance(text, list):  # WhisperASR with normalized_transcripts
+            return delete_untimed(" ".join(text), self.language).split()
+        return delete_untimed(text, self.language)

@@ -1,0 +1,1 @@
+"""Files on disk: atomic writes, text and tables, the cache, the journal and model files."""

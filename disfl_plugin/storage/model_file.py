@@ -1,0 +1,62 @@
+"""The one model format: a folder with ``model.json`` and ``weights.safetensors``. Loading runs no code."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from torch import Tensor
+
+from disfl_plugin.errors import DisflError
+from disfl_plugin.storage.output import atomic_path, write_text
+
+FORMAT_VERSION = 1
+SETTINGS, WEIGHTS = "model.json", "weights.safetensors"
+
+
+def save_model(folder: str | Path, kind: str, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> None:
+    weights = safetensors.torch.save({name: tensor.cpu().contiguous().clone() for name, tensor in tensors.items()})
+    header = {
+        "format_version": FORMAT_VERSION,
+        "kind": kind,
+        "weights_sha256": hashlib.sha256(weights).hexdigest(),
+    }
+    with atomic_path(Path(folder) / WEIGHTS) as temporary:
+        temporary.write_bytes(weights)
+        write_text(Path(folder) / SETTINGS, json.dumps(header | dict(settings), indent=2) + "\n")
+
+
+@contextmanager
+def open_model(folder: str | Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, Tensor]]]:
+    """Give the settings and tensors. If they do not fit the code in the block, the model is damaged."""
+    path = Path(folder).parent if Path(folder).name in (SETTINGS, WEIGHTS) else Path(folder)
+    if not (path / SETTINGS).is_file():
+        inside = "".join(f"; try {file.parent}" for file in sorted(path.glob(f"*/{SETTINGS}"))[:1])
+        raise DisflError(f"{folder}: not a model (a folder with {SETTINGS} and {WEIGHTS}){inside}")
+    try:
+        settings = json.loads((path / SETTINGS).read_bytes())
+        if settings["format_version"] > FORMAT_VERSION:
+            raise DisflError(
+                f"{folder}: the model has format {settings['format_version']} and this release reads up to "
+                f"{FORMAT_VERSION}; upgrade disfl-plugin"
+            )
+        if settings["kind"] != kind:
+            raise DisflError(f"{folder}: this is a {settings['kind']} model, where a {kind} is needed")
+        weights = (path / WEIGHTS).read_bytes()
+        if hashlib.sha256(weights).hexdigest() != settings["weights_sha256"]:
+            raise ValueError(f"{WEIGHTS} does not match its checksum")
+        yield settings, safetensors.torch.load(weights)
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).splitlines()[0]
+        raise DisflError(f"{folder}: the model is damaged ({cause}); copy or train it again") from error
+
+
+def with_prefix(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
+
+
+def under_prefix(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name[len(prefix) + 1 :]: tensor for name, tensor in tensors.items() if name.startswith(f"{prefix}.")}

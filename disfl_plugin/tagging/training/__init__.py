@@ -1,0 +1,1 @@
+"""Training a tagger, and adapting one to a user's speech."""

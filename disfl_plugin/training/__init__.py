@@ -1,1 +1,0 @@
-"""Labels from transcripts, augmentation and fitting: what the recipes call."""
