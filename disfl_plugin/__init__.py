@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from disfl_plugin.audio.reading import Clip
+    from disfl_plugin.audio.clip import Clip
     from disfl_plugin.classify.kde_bayes import KDEBayes
     from disfl_plugin.cleaning.cleaner import Cleaner
     from disfl_plugin.clips.classifier import ClipClassifier
@@ -58,7 +58,7 @@ _HOMES = {
     "speechbrain.adapters": ("FilteredASR", "FilterModule", "MaskCTC"),
     "speechbrain.data_item": ("FilterItem",),
     "speechbrain.streaming": ("FilteredStreamingASR",),
-    "audio.reading": ("Clip",),
+    "audio.clip": ("Clip",),
     "tagging.corpus": ("tag_corpus",),
     "filtering.transcriber": ("Transcriber",),
     "classify.kde_bayes": ("KDEBayes",),

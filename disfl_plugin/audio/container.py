@@ -29,6 +29,14 @@ def read_header(path: str) -> Header:
     return _header(path, status.st_ino, status.st_size, status.st_mtime_ns)
 
 
+def header_if_readable(path: str) -> Header | None:
+    """For callers that leave it to the reading of the audio to report a bad file."""
+    try:
+        return read_header(path)
+    except AudioError:
+        return None
+
+
 @lru_cache(4096)
 def _header(path: str, *_version: int) -> Header:
     with open_audio(path) as container:

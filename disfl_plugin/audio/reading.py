@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,30 +11,11 @@ import torch
 from torch import Tensor
 
 from disfl_plugin.audio import decoding
-from disfl_plugin.audio.container import read_header
+from disfl_plugin.audio.clip import Clip
+from disfl_plugin.audio.container import header_if_readable, read_header
 from disfl_plugin.errors import AudioError
 from disfl_plugin.events import SAMPLE_RATE, to_samples
 from disfl_plugin.storage.limits import SAMPLE_RATES
-
-
-@dataclass(frozen=True)
-class Clip:
-    """Part of a file, as a manifest names it. With no ``end_s`` it runs to the end.
-
-    ``channel`` counts from 0. Without one, the channels are mixed.
-    """
-
-    path: str
-    start_s: float = 0.0
-    end_s: float | None = None
-    channel: int | None = None
-
-    @classmethod
-    def in_samples(cls, path: str, start: int, stop: int) -> "Clip":
-        """SpeechBrain's way: samples at the file's own rate, to the end if ``stop`` equals ``start``."""
-        rate = native_rate(path) or SAMPLE_RATE  # an unreadable file is reported when it is read
-        return cls(path, start / rate, stop / rate if stop > start else None)
-
 
 Audio = str | os.PathLike[str] | Clip | Tensor | np.ndarray
 Progress = Callable[[float], object]  # called with the seconds of audio just done
@@ -109,10 +90,8 @@ def stated_duration(clip: Clip) -> float | None:
 
 def native_rate(path: str) -> int | None:
     """The file's own sample rate, or None if it cannot be read."""
-    try:
-        return read_header(path).sample_rate
-    except AudioError:
-        return None
+    header = header_if_readable(path)
+    return header.sample_rate if header else None
 
 
 def array_blocks(audio: Tensor | np.ndarray, sample_rate: int) -> Iterator[tuple[np.ndarray, int]]:
