@@ -1,6 +1,8 @@
 """Opening an audio file, and what its header says."""
 
 import os
+import re
+import shlex
 import stat
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,10 +10,16 @@ from pathlib import Path
 
 import av
 
+from disfl_plugin.audio import mp3
 from disfl_plugin.errors import AudioError
 from disfl_plugin.storage.limits import LONGEST_HOURS, MOST_CHANNELS, SAMPLE_RATES
 
 _WAV_SLACK = 1024  # bytes: some writers count the header in
+_SPHERE_HEADER_BYTES = 4096
+# FFmpeg unpacks shorten only where it holds PCM. Fisher and CallHome have µ-law in it.
+_PACKED_SPHERE = re.compile(
+    rb"NIST_1A\n.*?\nsample_coding -s\d+ (?!pcm,embedded-shorten)([\w-]+,embedded-[\w.-]+)", re.S
+)
 
 
 @dataclass(frozen=True)
@@ -65,9 +73,13 @@ def open_audio(path: str) -> av.container.InputContainer:
     if not (size := file_status(path).st_size):
         raise AudioError(f"{path}: the file is empty")
     try:
+        _check_sphere(path)
         # FFmpeg would take a name with a colon, or an entry of a playlist, for a network address.
         options = {"protocol_whitelist": "file"} | (_wav_options(size) if _check_wav(path) else {})
         container = av.open(f"file:{path}", container_options=options, metadata_errors="ignore")
+        if container.format.name == "mp3" and (hidden := mp3.layout_of(path).hidden):
+            container.close()
+            container = av.open(mp3.WithoutTags(path, hidden), "r", "mp3", metadata_errors="ignore")
     except OSError as error:
         raise AudioError(f"{path}: {error.strerror}") from error
     except av.FFmpegError as error:
@@ -76,6 +88,19 @@ def open_audio(path: str) -> av.container.InputContainer:
         container.close()
         raise AudioError(f"{path}: {cause}")
     return container
+
+
+def _check_sphere(path: str) -> None:
+    with Path(path).open("rb") as file:
+        packed = _PACKED_SPHERE.match(file.read(_SPHERE_HEADER_BYTES))
+    if not packed:
+        return
+    coding = packed[1].decode()
+    if "shorten" in coding:
+        command = shlex.join(["sph2pipe", "-f", "wav", "-p", path, str(Path(path).with_suffix(".pcm.wav"))])
+    else:
+        command = shlex.join(["w_decode", "-o", "pcm", path, str(Path(path).with_suffix(".pcm.sph"))])
+    raise AudioError(f"{path}: FFmpeg cannot unpack SPHERE audio in {coding}. To convert it: {command}")
 
 
 def _wav_options(size: int) -> dict[str, str]:

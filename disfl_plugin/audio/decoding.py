@@ -10,6 +10,7 @@ from typing import cast
 import av
 import numpy as np
 
+from disfl_plugin.audio import mp3
 from disfl_plugin.audio.container import open_audio, truncated
 from disfl_plugin.errors import AudioError
 from disfl_plugin.storage.limits import LONGEST_HOURS
@@ -47,7 +48,7 @@ def file_blocks(
             raise AudioError(f"{path}: the audio is damaged ({error})") from error
         if not rate and not from_s:
             raise AudioError(f"{path}: the file holds no audio samples")
-        if rate and position / rate < (stated_s := _sure_duration(container)) - _SHORT_BY_S:
+        if rate and position / rate < (stated_s := _sure_duration(container, path)) - _SHORT_BY_S:
             raise truncated(path, f"{stated_s:.2f} s", f"{position / rate:.2f} s")
 
 
@@ -55,10 +56,12 @@ def _has_picture(container: Container) -> bool:
     return any(not video.disposition & av.stream.Disposition.attached_pic for video in container.streams.video)
 
 
-def _sure_duration(container: Container) -> float:
+def _sure_duration(container: Container, path: str) -> float:
     """0 where FFmpeg only estimates it, as for an MP3 file without its encoder's header."""
-    stream, name = container.streams.audio[0], container.format.name
-    if not name.startswith(_STATES_ITS_LENGTH) and not (name == "mp3" and stream.start_time):
+    stream = container.streams.audio[0]
+    if container.format.name == "mp3":
+        return mp3.layout_of(path).stated_s
+    if not container.format.name.startswith(_STATES_ITS_LENGTH):
         return 0.0
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
@@ -73,11 +76,18 @@ def _placed_blocks(
     container: Container, dtype: type[np.floating], from_s: int
 ) -> Iterator[tuple[np.ndarray, int, int]]:
     """Blocks, each with the position of its end and its rate. Silence stands in for what is lost or not yet begun."""
-    stream, frames = container.streams.audio[0], _frames(container)
+    stream = container.streams.audio[0]
+    rate = stream.sample_rate
+    layout = stream.layout
+    frames = _frames(container)
     if (first := next(frames, None)) is None:
         return
-    rate, channels = first[0].sample_rate, first[0].layout.nb_channels
-    converter = _Converter(dtype, first[0].layout)
+    # A codec may know better than its container. But a joined MP3 file must keep to what `read_header` gave.
+    if container.format.name != "mp3":
+        rate = first[0].sample_rate
+        layout = first[0].layout
+    channels = layout.nb_channels
+    converter = _Converter(dtype, first[0].format, layout, rate)
     origin_s = first[0].time or 0.0
     if _has_picture(container) and container.start_time is not None:
         origin_s = min(origin_s, container.start_time / av.time_base)
@@ -87,9 +97,10 @@ def _placed_blocks(
         frames = _frames(container)
         if (first := next(frames, None)) is None:
             return
-    expected = round(((first[0].time or 0.0) - origin_s) * rate)
-    position = min(expected, from_s * rate)
-    gap = expected - position
+    first_sample = round(((first[0].time or 0.0) - origin_s) * rate)
+    position = min(first_sample, from_s * rate)
+    gap = first_sample - position
+    expected = float(first_sample)  # where the next frame should begin
     for frame, lost_s in chain([(first[0], 0.0)], frames):
         late_s = (frame.time or 0.0) - origin_s - expected / rate
         missing_s = lost_s if frame.time is None or late_s <= 0 else late_s
@@ -103,7 +114,8 @@ def _placed_blocks(
         for block in chain(converter.flush(), silence, converter.add(frame)) if gap else converter.add(frame):
             position += block.shape[1]
             yield block, position, rate
-        expected, gap = expected + frame.samples, 0
+        expected += frame.samples * rate / frame.sample_rate
+        gap = 0
     for block in converter.flush():
         position += block.shape[1]
         yield block, position, rate
@@ -126,18 +138,43 @@ def _frames(container: Container) -> Iterator[tuple[av.AudioFrame, float]]:
 class _Converter:
     """Frames in any sample format to blocks of floats. Setting up FFmpeg's resampler takes longer than a short clip."""
 
-    def __init__(self, dtype: type[np.floating], layout: av.AudioLayout) -> None:
-        self.dtype, self.layout, self.queue = dtype, layout, av.AudioFifo()
-        self.remixer = av.AudioResampler(layout=layout)  # for a mono MP3 that was joined to a stereo one
+    def __init__(
+        self, dtype: type[np.floating], sample_format: av.AudioFormat, layout: av.AudioLayout, rate: int
+    ) -> None:
+        self.dtype = dtype
+        self.sample_format = sample_format
+        self.layout = layout
+        self.rate = rate
+        self.queue = av.AudioFifo()
+        # In files that were joined end to end, each part may have its own rate and channels.
+        self.part = (rate, layout)
+        self.resampler: av.AudioResampler | None = None
 
     def add(self, frame: av.AudioFrame) -> Iterator[np.ndarray]:
-        for alike in [frame] if frame.layout == self.layout else self.remixer.resample(frame):
-            alike.pts, alike.time_base = None, Fraction(1, alike.sample_rate)  # the queue refuses gaps and mixed clocks
-            self.queue.write(alike)
+        part = (frame.sample_rate, frame.layout)
+        if part != self.part:
+            self._end_part()
+            self.part = part
+        if part != (self.rate, self.layout):
+            self.resampler = self.resampler or av.AudioResampler(self.sample_format, self.layout, self.rate)
+        self._enqueue(self.resampler.resample(frame) if self.resampler else [frame])
         return map(self._array, self.queue.read_many(BLOCK))
 
     def flush(self) -> Iterator[np.ndarray]:
+        self._end_part()
         return map(self._array, self.queue.read_many(BLOCK, partial=True))
+
+    def _end_part(self) -> None:
+        if self.resampler:
+            self._enqueue(self.resampler.resample(None))
+            self.resampler = None
+
+    def _enqueue(self, frames: list[av.AudioFrame]) -> None:
+        for frame in frames:
+            # The queue refuses gaps and mixed clocks.
+            frame.pts = None
+            frame.time_base = Fraction(1, self.rate)
+            self.queue.write(frame)
 
     def _array(self, block: av.AudioFrame) -> np.ndarray:
         kind, silence, full_scale = _SAMPLES[block.format.packed.name]

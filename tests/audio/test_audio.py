@@ -172,3 +172,11 @@ def test_damage_in_the_middle_is_reported_and_moves_nothing(tmp_path, sample, na
     data[len(data) * 35 // 100 : len(data) * 45 // 100] = bytes(len(data) * 45 // 100 - len(data) * 35 // 100)
     path.write_bytes(data)
     assert lag(read_audio(path)[64000:], sample[64000:]) == 0 and "damaged or missing" in caplog.text
+
+
+def test_sphere_that_ffmpeg_cannot_unpack_gets_the_command_that_converts_it(tmp_path):
+    fields = "channel_count -i 2\nsample_rate -i 8000\nsample_n_bytes -i 1\nsample_count -i 8000\n"
+    header = f"NIST_1A\n   1024\n{fields}sample_coding -s27 ulaw,embedded-shorten-v2.00\nend_head\n"
+    (path := tmp_path / "fe 03.sph").write_bytes(header.encode().ljust(1024) + b"ajkg\2" + bytes(99))
+    with pytest.raises(AudioError, match=r"sph2pipe -f wav -p '.*fe 03\.sph' '.*fe 03\.pcm\.wav'"):
+        read_audio(path)
