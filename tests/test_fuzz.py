@@ -34,8 +34,15 @@ MANIFESTS = {
     "m.csv": 'ID,wav,start,stop,channel,channel_index,wrd\nu,a.wav,0,800,A,0,"uh, yes"\n',
     "m.json": json.dumps({"u": {"wav": {"file": "a.wav", "start": 0, "stop": 800}, "wrd": "uh"}}),
     "m.jsonl": json.dumps(CUT),
+    "m.tsv": "audio_path\tbegin_time\tend_time\tturn_start\na.wav\t0:00.1\t0,5\t1\n",
+    "nemo.json": 2 * (json.dumps({"audio_filepath": "a.wav", "offset": 0, "duration": 0.5, "text": "uh"}) + "\n"),
 }
-KALDI = {"wav.scp": "r sph2pipe -f wav -c 1 a.wav |\n", "segments": "u r 0 0.5\n", "text": "u uh\n", "utt2spk": "u s\n"}
+KALDI = {
+    "wav.scp": "r sph2pipe -c 1 -s 0:9000 a.wav | sox -r 16k - -t wav - trim 80s | ffmpeg -i - -t 1 -f wav - |\n",
+    "segments": "u r 0 0.5 0\n",
+    "text": "u uh\n",
+    "utt2spk": "u s\n",
+}
 
 
 def fuzz(path, read, reach=None):
@@ -84,7 +91,7 @@ def test_results(tmp_path):
     fuzz(path, lambda: read_results(path))
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.nist", "a.flac"])
+@pytest.mark.parametrize("name", ["a.wav", "a.nist", "a.flac", "a.mp3"])
 def test_audio_headers(name, tmp_path, sample):
     soundfile.write(path := tmp_path / name, sample[:8000], 16000)
     fuzz(path, lambda: read_audio(path), 200 if name == "a.nist" else 48)

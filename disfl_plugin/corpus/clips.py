@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from disfl_plugin.audio.reading import Clip
-from disfl_plugin.corpus.manifests import Item, find_inputs, manifest_item, read_manifest
+from disfl_plugin.corpus.item import Item
+from disfl_plugin.corpus.manifests import find_inputs, read_manifest
+from disfl_plugin.corpus.rows import manifest_item
 from disfl_plugin.errors import DisflError
 from disfl_plugin.storage.tables import Row, read_table
 
@@ -51,4 +52,4 @@ def _span_of(row: Row, recordings: Mapping[str, Item]) -> Item:
     recording = recordings[row["id"]]
     row["spk_id"] = recording.speaker
     start, end = (recording.clip.start_s + time_s for time_s in row.span())
-    return replace(recording, clip=Clip(recording.clip.path, start, end), row=row)
+    return replace(recording, clip=replace(recording.clip, start_s=start, end_s=end), row=row)

@@ -8,6 +8,7 @@ from pathlib import Path
 from disfl_plugin.annotations.formats.subtitles import SUBTITLE_SUFFIXES
 from disfl_plugin.annotations.intervals import is_spoken
 from disfl_plugin.annotations.intervals import read_rows as read_label_rows
+from disfl_plugin.corpus.audiofolder import metadata_rows
 from disfl_plugin.errors import DisflError
 from disfl_plugin.storage.suffixes import AUDIO_SUFFIXES
 from disfl_plugin.storage.tables import Row
@@ -51,17 +52,26 @@ def transcript_in(path: Path) -> str | None:
 
 
 def folder_rows(folder: Path) -> list[Row]:
-    """Each recording with the transcript beside it. A subfolder is a speaker, as the Montreal Forced Aligner has it."""
-    files, neighbours, rows = audio_files(folder), Neighbours(), []
+    """Each recording with the transcript beside it or, failing that, with its rows of Hugging Face metadata.
+
+    A subfolder is a speaker, as the Montreal Forced Aligner has it.
+    """
+    files = audio_files(folder)
+    neighbours = Neighbours()
+    metadata = metadata_rows(folder)
+    rows = []
     for file, name in zip(files, distinct_names(files, folder), strict=True):
         texts = (transcript_in(path) for path in neighbours.of(file, TRANSCRIPT_SUFFIXES))
-        cells = {
-            "id": name,
-            "wav": str(file),
-            "wrd": next((text for text in texts if text is not None), None),
-            "spk_id": next(iter(file.relative_to(folder).parts[:-1]), None),
-        }
-        rows.append(Row.of_json(cells, str(file)))
+        transcript = next((text for text in texts if text is not None), None)
+        if transcript is None and file in metadata:
+            for row in metadata[file]:
+                row["wav"] = str(file)
+                if len(metadata[file]) == 1:
+                    row.setdefault("id", name)
+                rows.append(row)
+            continue
+        speaker = next(iter(file.relative_to(folder).parts[:-1]), None)
+        rows.append(Row.of_json({"id": name, "wav": file, "wrd": transcript, "spk_id": speaker}, str(file)))
     return rows
 
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from disfl_plugin.corpus.manifests import Item
+from disfl_plugin.corpus.item import Item
 
 logger = logging.getLogger(__name__)
 

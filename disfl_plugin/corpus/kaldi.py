@@ -1,23 +1,46 @@
 """Kaldi data folders: ``wav.scp``, and ``text``, ``utt2spk`` and ``segments`` where present."""
 
-import os
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from disfl_plugin.audio.channels import SIDES
+from disfl_plugin.corpus.commands import Source, command_source
+from disfl_plugin.corpus.rows import first_existing
 from disfl_plugin.errors import DisflError
 from disfl_plugin.storage.limits import MANIFEST_BYTES
 from disfl_plugin.storage.tables import Row
 from disfl_plugin.storage.text import numbered_lines
 
-# The usual commands only convert a file, which can be read as it is. None is ever run.
-_CONVERSIONS = (
-    re.compile(r"\S*sph2pipe(?: -f \w+| -p| -c (?P<channel>[12]))* (?P<file>[^\s|-][^\s|]*) ?\|"),
-    re.compile(r"\S*flac(?: -[cds]+)+ (?P<file>[^\s|-][^\s|]*) ?\|"),
-)
+RECORDINGS = "wav.scp"
+_SEGMENT_FIELDS = ("recording", "start", "end", "channel")
+_TO_THE_END = -1
+_IN_AN_ARCHIVE = re.compile(r".*\.ark:\d+")
 
 
 def is_kaldi_folder(path: Path) -> bool:
-    return (path / "wav.scp").is_file()
+    return (path / RECORDINGS).is_file()
+
+
+def kaldi_rows(folder: Path, folders: Sequence[Path]) -> list[Row]:
+    """A row for each segment or, without any, for each recording. ``folders`` are where relative paths may start."""
+    recordings = _table(folder / RECORDINGS)
+    if not recordings:
+        raise DisflError(f"{folder / RECORDINGS}: the file is empty")
+    segments = _table(folder / "segments")
+    columns = {"wrd": _table(folder / "text"), "spk_id": _table(folder / "utt2spk")}
+    sources: dict[str, Source] = {}
+    rows = []
+    for name, line in (segments or recordings).items():
+        segment = _segment(line, recordings) if segments else None
+        recording = segment["recording"] if segment else name
+        if recording not in sources:
+            sources[recording] = _source(recordings[recording], folders)
+        cells = _segment_cells(segment, sources[recording]) if segment else sources[recording].cells()
+        cells |= {column: table[name]["value"] for column, table in columns.items() if name in table}
+        rows.append(Row({"id": name} | cells, line.place))
+    return rows
 
 
 def _table(path: Path) -> dict[str, Row]:
@@ -31,38 +54,41 @@ def _table(path: Path) -> dict[str, Row]:
     return rows
 
 
-def located(path: str, folder: Path) -> str:
-    """Kaldi's and Lhotse's paths start where their scripts are run, but a copied folder often has the audio in it."""
-    return path if os.path.exists(path) or not os.path.exists(folder / path) else str(folder / path)  # noqa: PTH110
+def _source(line: Row, folders: Sequence[Path]) -> Source:
+    value = line["value"]
+    if not value:
+        raise line.error("expected an ID and then an audio file")
+    if value.endswith("|"):
+        return command_source(value, line, folders)
+    if _IN_AN_ARCHIVE.fullmatch(value):
+        raise line.error("audio in a Kaldi archive is not read; write it to files with wav-copy")
+    return Source(first_existing(value, folders))
 
 
-def _audio(row: Row, folder: Path) -> dict[str, str]:
-    if not (path := row.text("value")).endswith("|"):
-        return {"wav": located(path, folder)}
-    for conversion in _CONVERSIONS:
-        if parts := conversion.fullmatch(" ".join(path.split())):
-            channel = parts.groupdict().get("channel")
-            return {"wav": located(parts["file"], folder)} | ({"channel": "AB"[int(channel) - 1]} if channel else {})
-    raise row.error("commands in wav.scp are not run; give the audio file itself, which may be in any format")
+def _segment(line: Row, recordings: dict[str, Row]) -> Row:
+    fields = line["value"].split()
+    if len(fields) not in (3, 4):
+        raise line.error("expected an ID, a recording, a start, an end and perhaps a channel")
+    if fields[0] not in recordings:
+        raise line.error(f"{RECORDINGS} has no recording {fields[0]}")
+    return Row(dict(zip(_SEGMENT_FIELDS, fields, strict=False)), line.place)
 
 
-def kaldi_rows(folder: Path, root: Path) -> list[Row]:
-    recordings, segments, texts, speakers = (
-        _table(folder / name) for name in ("wav.scp", "segments", "text", "utt2spk")
-    )
-    rows = []
-    for name, line in (segments or recordings).items():
-        cells = {"id": name, "recording": name}
-        if segments:
-            fields = line["value"].split()
-            if len(fields) < 3 or fields[0] not in recordings:
-                raise line.error("expected an ID, a recording in wav.scp, a start and an end")
-            cells |= {"recording": fields[0], "start": fields[1], "end": "" if fields[2] == "-1" else fields[2]}
-        cells |= _audio(recordings[cells.pop("recording")], root)
-        cells |= {
-            column: table[name]["value"] for column, table in (("wrd", texts), ("spk_id", speakers)) if name in table
-        }
-        rows.append(Row(cells, line.place))
-    if not rows:
-        raise DisflError(f"{folder / 'wav.scp'}: the file is empty")
-    return rows
+def _segment_cells(segment: Row, recording: Source) -> dict[str, str]:
+    source = replace(recording)
+    if segment.number("end", "s") == _TO_THE_END:
+        source.trim(segment.span("start", "start")[0], None)
+    else:
+        source.trim(*segment.span())
+    if "channel" not in segment:
+        return source.cells()
+    # Kaldi's extract-segments counts channels from 0, among those that the command in wav.scp leaves.
+    name = segment["channel"].lower()
+    if name not in SIDES and not name.isdecimal():
+        raise segment.error(f"the channel ({name}) must be a number from 0")
+    channel = SIDES[name] if name in SIDES else int(name)
+    if source.channel is None:
+        return source.cells() | {"channel_index": str(channel)}
+    if channel not in (0, source.channel):
+        raise segment.error(f"it asks for channel {name}, but the command in {RECORDINGS} leaves another")
+    return source.cells()

@@ -1,74 +1,49 @@
-"""What a command is to work on: files, folders and manifests."""
+"""What a command is to work on: files, folders and manifests of every kind."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from disfl_plugin.audio.channels import SIDES
+from disfl_plugin.audio.clip import Clip
 from disfl_plugin.audio.container import read_header
-from disfl_plugin.audio.reading import Clip, check_readable, native_rate
+from disfl_plugin.corpus import kaldi, lhotse, nemo, speechbrain
 from disfl_plugin.corpus.folders import audio_files, distinct_names, folder_rows
-from disfl_plugin.corpus.kaldi import is_kaldi_folder, kaldi_rows
-from disfl_plugin.corpus.lhotse import cut_rows
+from disfl_plugin.corpus.item import Item
+from disfl_plugin.corpus.rows import AUDIO_COLUMNS, manifest_items
 from disfl_plugin.errors import AudioError, DisflError
-from disfl_plugin.events import to_samples
 from disfl_plugin.storage.limits import MANIFEST_BYTES
 from disfl_plugin.storage.suffixes import MANIFEST_SUFFIXES
-from disfl_plugin.storage.tables import Row, read_table
-from disfl_plugin.storage.text import numbered_lines, parse_json, read_text
+from disfl_plugin.storage.tables import Row
+from disfl_plugin.storage.text import parse_json, read_text
 
-_SPEAKER_COLUMNS = ("spk_id", "spk id", "speaker", "speaker_id", "speaker id")
-_DATA_ROOT = re.compile(r"^(\$\{?data_(root|folder)\}?|\{data_(root|folder)\})[/\\]?")
-
-
-@dataclass(frozen=True)
-class Item:
-    """One recording. ``audio`` is its path as given; ``row`` is its manifest entry, if it has one."""
-
-    id: str
-    audio: str
-    clip: Clip
-    row: Row
-
-    @property
-    def has_speaker(self) -> bool:
-        return any(map(self.row.get, _SPEAKER_COLUMNS))
-
-    @property
-    def speaker(self) -> str:
-        return next(filter(None, map(self.row.get, _SPEAKER_COLUMNS)), self.id)
-
-    @property
-    def transcript(self) -> str | None:
-        return next((self.row[key] for key in ("wrd", "words", "text", "transcript") if key in self.row), None)
-
-    def to_json(self) -> dict[str, str]:
-        """How a line of results names it."""
-        return {"audio": self.audio} | ({"id": self.id} if self.row or self.id != Path(self.audio).stem else {})
+_HERE = Path()
+_MOST_PROBLEMS = 20
+# NeMo's manifests end in .json, but have an object on each line.
+_OBJECT_ON_EACH_LINE = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 
 
 def is_manifest(path: str | Path) -> bool:
-    return Path(path).suffix.lower() in MANIFEST_SUFFIXES or is_kaldi_folder(Path(path))
+    path = Path(path)
+    return path.suffix.lower() in MANIFEST_SUFFIXES or path.name == kaldi.RECORDINGS or kaldi.is_kaldi_folder(path)
 
 
 def find_inputs(
     paths: Iterable[str | Path], channel: int | None = None, data_root: str | Path | None = None
 ) -> list[Item]:
-    """Expand folders (with their subfolders) and manifests. Anything else is taken as audio."""
+    """Expand folders (with their subfolders) and manifests. Anything else is taken as audio.
+
+    ``channel`` and ``data_root`` are as in `read_manifest`.
+    """
     items: list[Item] = []
     for given in map(str, paths):
         if is_manifest(given):
             items += read_manifest(given, channel, data_root)
         elif Path(given).is_dir():
             files = audio_files(given)
-            items += [
-                _file_item(name, str(file), channel)
-                for file, name in zip(files, distinct_names(files, given), strict=True)
-            ]
+            for file, name in zip(files, distinct_names(files, given), strict=True):
+                items.append(_file_item(name, str(file), channel))
         else:
             items.append(_file_item(Path(given).stem, given, channel))
     return items
@@ -79,22 +54,76 @@ def _file_item(name: str, path: str, channel: int | None) -> Item:
 
 
 def read_manifest(path: str | Path, channel: int | None = None, data_root: str | Path | None = None) -> list[Item]:
-    """``channel`` is for rows that name none. Relative paths start at ``data_root`` or its folder."""
+    """The items of a manifest of any kind, in its order. docs/manifests.md describes the kinds.
+
+    Args:
+        path: A table, a JSON or JSON lines file, a Kaldi folder, or a folder of recordings.
+        channel: For rows that name none, counted from 0.
+        data_root: Where relative paths and ``$data_root`` start. By default, the manifest's folder.
+
+    Returns:
+        At least one item. No audio has been decoded.
+    """
     path = Path(path)
-    root, folder = Path(data_root or (path if path.is_dir() else path.parent)), Path()
-    if path.is_dir():
-        rows = kaldi_rows(path, root) if is_kaldi_folder(path) else folder_rows(path)
-    elif (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) == ".jsonl":
-        rows = cut_rows(((parse_json(*line), line[1]) for line in numbered_lines(path, MANIFEST_BYTES)), root)
-    elif suffix != ".json":
-        rows, folder = read_table(path, ["wav"], MANIFEST_BYTES), root
-    elif isinstance(entries := _read_json(path), list):
-        rows = cut_rows(((cut, f"{path}, entry {number}") for number, cut in enumerate(entries, 1)), root)
+    if path.name == kaldi.RECORDINGS and path.is_file():
+        path = path.parent
+    root = Path(data_root or (path if path.is_dir() else path.parent))
+    # A preparation script that was given a relative folder writes paths that start where it was run.
+    # Common Voice keeps its audio in clips/.
+    folders = [root, root / "clips"] if data_root else [root, _HERE, root / "clips"]
+    if kaldi.is_kaldi_folder(path):
+        rows = kaldi.kaldi_rows(path, [_HERE, root])
+        folders = [_HERE]
+    elif path.is_dir():
+        rows = folder_rows(path)
+        folders = [_HERE]
+    elif path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl")):
+        rows, folders = _json_rows(path, folders)
     else:
-        rows, folder = _json_rows(entries, path), root
+        rows = speechbrain.csv_rows(path)
     if not rows:
         raise DisflError(f"{path}: the manifest has no rows")
-    return [manifest_item(row, folder, channel) for row in rows]
+    return manifest_items(rows, folders, channel)
+
+
+def _json_rows(path: Path, folders: list[Path]) -> tuple[list[Row], list[Path]]:
+    """The rows, and the folders in which their files are still to be found."""
+    text = read_text(path, MANIFEST_BYTES)
+    entries: Iterable[tuple[Any, str]]
+    if ".jsonl" in path.name.lower() or _OBJECT_ON_EACH_LINE.match(text):
+        lines = ((line, f"{path}, line {number}") for number, line in enumerate(text.split("\n"), 1) if line.strip())
+        entries = ((parse_json(line, place), place) for line, place in lines)
+    else:
+        content = parse_json(text, path, object_pairs_hook=lambda pairs: _without_repeats(pairs, path))
+        if isinstance(content, dict) and not _is_one_entry(content):
+            return speechbrain.json_rows(content, path), folders
+        listed = content if isinstance(content, list) else [content]
+        entries = ((entry, f"{path}, entry {number}") for number, entry in enumerate(listed, 1))
+    rows = []
+    are_cuts = None
+    for entry, place in entries:
+        if not isinstance(entry, dict):
+            raise DisflError(f'{place}: not a manifest\'s entry, which looks like {{"audio_filepath": "a.wav"}}')
+        if are_cuts is None:
+            are_cuts = lhotse.is_lhotse(entry)
+        if are_cuts:
+            rows.append(lhotse.cut_row(entry, place, [_HERE, folders[0]]))
+        else:
+            rows.append(nemo.entry_row(entry, place, folders))
+    return rows, [_HERE] if are_cuts else folders
+
+
+def _is_one_entry(content: dict[str, Any]) -> bool:
+    """Whether a file of one object is JSON lines with one line, and not an object for each ID."""
+    return any(isinstance(content.get(column), str) for column in (*AUDIO_COLUMNS, "id"))
+
+
+def _without_repeats(pairs: list[tuple[str, Any]], path: Path) -> dict[str, Any]:
+    content = dict(pairs)
+    if len(content) < len(pairs):
+        twice, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise DisflError(f"{path}: the ID or key {twice} is used twice")
+    return content
 
 
 def _repeated_ids(items: Sequence[Item]) -> list[str]:
@@ -109,7 +138,7 @@ def check_distinct(items: Sequence[Item]) -> None:
 
 
 def read_transcribed(path: str | Path, channel: int | None = None, data_root: str | Path | None = None) -> list[Item]:
-    """A manifest for a long run: everything that is wrong with it is reported at once, before any work."""
+    """`read_manifest` for a long run that needs transcripts: all that is wrong is reported at once, before any work."""
     items = read_manifest(path, channel, data_root)
     problems = _repeated_ids(items)
     if untranscribed := all(item.transcript is None for item in items):
@@ -119,84 +148,11 @@ def read_transcribed(path: str | Path, channel: int | None = None, data_root: st
         if item.transcript is None and not untranscribed:
             problems.append(f"{item.row.place}: {item.id} has no transcript")
         try:
-            check_readable(item.clip)
+            read_header(item.clip.path)
         except AudioError as error:
             problems.append(f"{item.row.place}: {error}")
+    if len(problems) > _MOST_PROBLEMS:
+        problems[_MOST_PROBLEMS:] = [f"and {len(problems) - _MOST_PROBLEMS} more"]
     if problems:
-        raise DisflError("\n".join(problems[:20] + [f"and {len(problems) - 20} more"] * (len(problems) > 20)))
+        raise DisflError("\n".join(problems))
     return items
-
-
-def json_entry(item: Item) -> dict[str, Any]:
-    """The item for a SpeechBrain JSON manifest that may be saved anywhere."""
-    entry: dict[str, Any] = {
-        key: value
-        for key, value in item.row.items()
-        if key not in ("", "id", "start", "stop", "end", "file", "offset", "start_time", "end_time")
-    }
-    entry["wav"] = path = str(Path(item.clip.path).resolve())
-    if item.clip.channel is not None:
-        entry["channel_index"] = item.clip.channel
-    if item.clip.start_s or item.clip.end_s is not None:
-        start, stop = (
-            to_samples(time_s, native_rate(path) or 0)
-            for time_s in (item.clip.start_s, item.clip.end_s or item.clip.start_s)
-        )
-        entry["wav"] = {"file": path, "start": start, "stop": stop}
-    return entry | ({"duration": item.row.number("duration")} if item.row.get("duration") else {})
-
-
-def _without_repeats(pairs: list[tuple[str, Any]], path: Path) -> dict[str, Any]:
-    if twice := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
-        raise DisflError(f"{path}: the ID or key {twice[0]} is used twice")
-    return dict(pairs)
-
-
-def _read_json(path: Path) -> Any:
-    return parse_json(
-        read_text(path, MANIFEST_BYTES), path, object_pairs_hook=lambda pairs: _without_repeats(pairs, path)
-    )
-
-
-def _json_rows(entries: Any, path: Path) -> list[Row]:
-    if not isinstance(entries, dict) or not all(isinstance(entry, dict) for entry in entries.values()):
-        raise DisflError(f'{path}: not a manifest, which looks like {{"ID": {{"wav": "a.wav"}}}}')
-    rows = []
-    for name, entry in entries.items():
-        if isinstance(entry.get("wav"), dict):  # SpeechBrain's {"file": ..., "start": ..., "stop": ...}
-            entry = entry | entry["wav"] | {"wav": entry["wav"].get("file")}
-        rows.append(Row.of_json(entry | {"id": name}, f"{path}, entry {name}"))
-    return rows
-
-
-def _channel(row: Row, path: str, default: int | None) -> int | None:
-    if row.get("channel_index"):
-        return int(row.number("channel_index"))
-    side = row.get("channel", "").lower()
-    with suppress(AudioError):
-        if (side in SIDES or side.isdecimal()) and read_header(path).channels > 1:  # else each side has its own file
-            if side not in SIDES and default is None:
-                raise row.error(f"channel {side} may count from 0 or 1: write A or B, or name the column channel_index")
-            return SIDES.get(side, default)
-    return default
-
-
-def manifest_item(row: Row, folder: Path, channel: int | None = None) -> Item:
-    audio = row.text("wav")
-    path = str(folder / _DATA_ROOT.sub("", audio).replace("\\", "/"))
-    clip = Clip(path)
-    if row.get("end"):
-        clip = Clip(path, *row.span())
-    elif row.get("stop"):
-        start, stop = row.span("start", "stop", "samples")
-        if not (start.is_integer() and stop.is_integer()) or 0 < stop - start < 80:
-            raise row.error("start and stop count samples; for seconds, name the columns start and end")
-        clip = Clip.in_samples(path, int(start), int(stop))
-    elif row.get("start_time") and row.get("end_time"):
-        clip = Clip(path, *row.span("start_time", "end_time"))
-    elif first := next(filter(row.get, ("start", "offset")), None):
-        start = row.span(first, first)[0]
-        clip = Clip(path, start, start + row.span("duration", "duration")[0] if row.get("duration") else None)
-    if (own := _channel(row, path, channel)) is not None:
-        clip = replace(clip, channel=own)
-    return Item(row.get("id") or Path(path).stem, audio, clip, row)

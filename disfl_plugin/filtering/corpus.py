@@ -6,7 +6,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from disfl_plugin.corpus.manifests import json_entry, read_transcribed
+from disfl_plugin.corpus.manifests import read_transcribed
+from disfl_plugin.corpus.speechbrain import json_entry
 from disfl_plugin.defaults import DEFAULT_ASR
 from disfl_plugin.errors import DisflError
 from disfl_plugin.filtering.transcriber import Transcriber

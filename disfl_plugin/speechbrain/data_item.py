@@ -11,7 +11,7 @@ from torch import Tensor
 from disfl_plugin.annotations.results import Result, read_results
 from disfl_plugin.audio.channels import channel_index
 from disfl_plugin.audio.reading import audio_of_entry, read_audio
-from disfl_plugin.corpus.manifests import manifest_item
+from disfl_plugin.corpus.rows import manifest_item
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import SAMPLE_RATE, Span, to_samples
 from disfl_plugin.filtering.filter import Mode, check_mode, filter_audio, removable_spans

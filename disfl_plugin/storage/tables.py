@@ -2,23 +2,27 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from disfl_plugin.errors import DisflError
 from disfl_plugin.storage.limits import LABEL_BYTES
+from disfl_plugin.storage.numbers import decimal_mark, needs_decimal_mark, parse_number, parse_seconds
 from disfl_plugin.storage.output import write_text
 from disfl_plugin.storage.text import read_text
 
 _HEADER_WITHIN = 20  # rows
+_LONGEST_HEADER = 10_000  # characters
+_LONGEST_CELL = 2**31 - 1  # the most that the csv module takes on every system
 _MARKUP = re.compile(r"[|*`\[]|<(?=[A-Za-z/!])")
 _FORMULA = re.compile(r"\s*[=@+-]")
 
 
 class Row(dict[str, str]):
     """One record, with lower-case keys, that knows its place for error messages."""
+
+    decimal_mark: str | None = None  # its table's, where that is known
 
     def __init__(self, cells: dict[str, str], place: str) -> None:
         super().__init__({key.strip().lower(): value.strip() for key, value in cells.items()})
@@ -36,17 +40,19 @@ class Row(dict[str, str]):
             raise self.error(f"{column} is empty")
         return self[column]
 
-    def number(self, column: str) -> float:
+    def number(self, column: str, unit: str | None = None) -> float:
+        """``unit`` is ``s``, which may be written as a clock, or ``ms`` or ``samples``, which are counts."""
+        text = self.text(column)
         try:
-            value = float(self.text(column).replace(",", "."))
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
-            raise self.error(f"{column} ({self[column]!r}) is not a number; write it like 1234.5")
-        return value
+            if unit == "s":
+                return parse_seconds(text, self.decimal_mark)
+            return parse_number(text, self.decimal_mark, is_count=unit is not None)
+        except ValueError as error:
+            raise self.error(f"{column} ({text!r}) {error}") from error
 
     def span(self, start: str = "start", end: str = "end", unit: str = "s") -> tuple[float, float]:
-        first, last = self.number(start), self.number(end)
+        first = self.number(start, unit)
+        last = self.number(end, unit)
         if first < 0:
             raise self.error(f"{start} ({first:g} {unit}) is negative")
         if last < first:
@@ -54,28 +60,53 @@ class Row(dict[str, str]):
         return first, last
 
 
-def read_table(path: str | Path, required: Sequence[str], limit: int = LABEL_BYTES) -> list[Row]:
-    """The rows under the first line that names every ``required`` column, whatever the separator."""
+def read_table(path: str | Path, required: Sequence[str | tuple[str, ...]], limit: int = LABEL_BYTES) -> list[Row]:
+    """The rows under the first line that names every required column, whatever the separator.
+
+    Args:
+        path: A CSV or TSV file.
+        required: Names in lower case. A tuple holds other names for one column, the usual one first.
+        limit: The most bytes that the file may have.
+    """
     lines = [f"{line}\n" for line in read_text(path, limit).split("\n")]
+    # A cell may hold the transcript of a whole recording, so the file's limit is the only one.
+    csv.field_size_limit(_LONGEST_CELL)
+    choices = [(names,) if isinstance(names, str) else names for names in required]
+    header, separator, skip = _find_header(path, lines, choices)
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise DisflError(f"{path}: two columns are named {twice[0]}")
+    try:
+        rows = list(_quoted_rows(path, header, lines, skip, separator))
+    except DisflError:
+        # Common Voice, among others, quotes nothing, so a quote there is part of the sentence.
+        if separator != "\t" or any(line.count("\t") != len(header) - 1 for line in lines[skip:] if line.strip()):
+            raise
+        numbered = enumerate(lines[skip:], skip + 1)
+        rows = [_row(header, line.split("\t"), f"{path}, row {number}") for number, line in numbered if line.strip()]
+    _settle_decimal_mark(rows, separator)
+    return rows
+
+
+def _find_header(path: str | Path, lines: list[str], choices: list[tuple[str, ...]]) -> tuple[list[str], str, int]:
+    """The header's names, its separator, and how many lines lie above the first row."""
+    candidates = []
     for separator in ",;\t|":
-        for number, line in enumerate(lines[:_HEADER_WITHIN]):
-            header = [
-                cell.strip().lower()
-                for cell in next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-            ]
-            if set(required) <= set(header):
-                if twice := [name for name in header if name and header.count(name) > 1]:
-                    raise DisflError(f"{path}: two columns are named {twice[0]}")
-                return list(_rows(path, header, lines, number + 1, separator))
-    raise DisflError(f"{path}: no header row with the columns {', '.join(required)}")
+        for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
+            cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
+            header = [cell.strip().lower() for cell in cells]
+            if all(set(names) & set(header) for names in choices):
+                candidates.append((header, separator, number))
+    if candidates:
+        # A title such as "Audio" names a column too, but has one cell. Among equals, the first line wins.
+        return max(candidates, key=lambda candidate: sum(map(bool, candidate[0])) > 1)
+    wanted = [names[0] + (f" (or {', '.join(names[1:])})" if names[1:] else "") for names in choices]
+    raise DisflError(f"{path}: no header row with the columns {', '.join(wanted)}")
 
 
-def _rows(path: str | Path, header: list[str], lines: list[str], skip: int, separator: str) -> Iterator[Row]:
+def _quoted_rows(path: str | Path, header: list[str], lines: list[str], skip: int, separator: str) -> Iterator[Row]:
     # Strictly, or one unclosed quote would swallow the rows below it.
-    records, place = (
-        csv.reader(lines[skip:], delimiter=separator, skipinitialspace=True, strict=True),
-        f"{path}, row {skip + 1}",
-    )
+    records = csv.reader(lines[skip:], delimiter=separator, skipinitialspace=True, strict=True)
+    place = f"{path}, row {skip + 1}"
     try:
         for cells in records:
             if separator == "\t" and any("\t" in cell.partition("\n")[2] for cell in cells):
@@ -93,6 +124,16 @@ def _row(header: list[str], cells: list[str], place: str) -> Row:
     # `csv_text` guards a cell that looks like a formula, and here that is undone.
     cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell for cell in cells]
     return Row(dict(zip(header, cells + [""] * len(header), strict=False)), place)
+
+
+def _settle_decimal_mark(rows: list[Row], separator: str) -> None:
+    if not any(needs_decimal_mark(cell) for row in rows for cell in row.values()):
+        return
+    mark = decimal_mark(cell for row in rows for cell in row.values())
+    if mark is None and separator == ";":  # spreadsheets choose it where the comma is taken
+        mark = ","
+    for row in rows:
+        row.decimal_mark = mark
 
 
 def markdown_table(rows: Sequence[Mapping[str, object]]) -> str:

@@ -1,6 +1,7 @@
 """Every kind of manifest names the same audio, words and speakers."""
 
 import json
+from pathlib import Path
 
 import lhotse
 import pytest
@@ -9,16 +10,11 @@ import torch
 
 from disfl_plugin import DisflError
 from disfl_plugin.audio.reading import read_audio
-from disfl_plugin.corpus.manifests import read_manifest
+from disfl_plugin.corpus.manifests import read_manifest, read_transcribed
+from disfl_plugin.corpus.speechbrain import json_entry
 from disfl_plugin.storage import text
 
 CLEAN = "ID,wav,start,end,spk_id,wrd\nu1,call.wav,0.5,2.25,Zoë,book uh\nu2,call.wav,3,5,Zoë,um near\n"
-
-
-@pytest.fixture
-def call(tmp_path, sample):
-    soundfile.write(path := tmp_path / "call.wav", torch.stack([sample.flip(0), sample], 1), 16000, "FLOAT")
-    return path
 
 
 def assert_names_the_segments(manifest, sample, **options):
@@ -107,12 +103,150 @@ def test_a_text_file_is_a_transcript_unless_it_has_times(content, words, call):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("wav,channel\ncall.wav,1", "may count from 0 or 1"), ('wav\twrd\na\t"hello\nb\tthere"', "takes in the next row")],
+    [
+        ("wav,channel\ncall.wav,1", "may count from 0 or 1"),
+        ("wav,channel\ncall.wav,1.0", "may count from 0 or 1"),
+        ('wav\twrd\tx\na\t"hello\nb\tthere"', "takes in the next row"),
+        ('wav,start,end\ncall.wav,"1,250","2,500"', "may be 1250 or 1.25"),
+        ("wav;start;stop\ncall.wav;16,000;48,000", "may be 16000 or 16"),
+        ("wav,start,stop\ncall.wav,16.000,160.000", "may be 16000 or 16"),
+        ("wav,start,stop,duration\ncall.wav,100,300,200", "count samples"),
+        ("wav,start_ms,end_s\ncall.wav,500,2", "different units"),
+        ("wav,from,to\ncall.wav,1,2", r"(from|to) \(\d\) looks like a time"),
+        ("wav,StartFrame,EndFrame,duration\ncall.wav,100,200,1", "looks like a time"),
+        ("wav,turn_start\ncall.wav,0:01.5", "looks like a time"),
+        ("wav,time\ncall.wav,0.5-2.25", "looks like a time"),
+        ("wav,start,finish\ncall.wav,1,2", "looks like a time"),
+        ("wav,t0,end\ncall.wav,1,2", "no start beside it"),
+        ("wav,von,duration\ncall.wav,1,2\ncall.wav,3,1", "another duration"),
+        ("audio_id,duration,text\nx,1,hello", "no header row with the columns wav"),  # People's Speech names no files
+    ],
 )
 def test_an_ambiguous_table_is_refused(content, cause, call):
     call.with_name("m.tsv").write_text(content)
     with pytest.raises(DisflError, match=cause):
         read_manifest(call.with_name("m.tsv"))
+
+
+def spans(path, content, **options):
+    path.write_text(content, "utf-8")
+    return [(item.clip.start_s, item.clip.end_s) for item in read_manifest(path, **options)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        ("start,stop", '"16,000","40,000"'),
+        ("start,stop", "16 000,40000.0"),
+        ("start_sample,end_sample", "16000,40000"),
+        ("begin_time,end_time,duration", "1.0,2.5,1.5"),
+        ("Start Time (s),End Time (s)", "1,2.5"),
+        ("startTime,stopTime", "00:00:01.000,0:02.5"),
+        ("start_ms,end_ms", '"1,000",2500'),
+        ("offset_ms,duration_ms", "1000,1500"),
+        ("onset,offset", "1,2.5"),
+        ("tmin,tmax", "1,2.5"),
+        ("segment_start,segment_end", '"1,000","2,5"'),
+        ("start,dur", "1,1.5"),
+        ("wav_format,wav_opts", "wav,start:16000 stop:40000"),
+    ],
+)
+def test_each_way_of_giving_a_segments_times(columns, cells, call):
+    assert spans(call.with_name("m.csv"), f"audio_path,{columns}\ncall.wav,{cells}\n") == [(1.0, 2.5)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        ("keyword_start,keyword_end", "1,2"),
+        ("gender,up_votes,start_date", "1,2,2020-01-31"),
+        ("ground_truth_phn_ends", "2120 3592"),
+        ("speech_start,duration", "0.3,6.88"),  # the duration is the file's
+        ("start,stop", "0,0"),
+        ("begin_time,end_time", "2941.89,2948.77"),  # GigaSpeech from Hugging Face is cut already
+    ],
+)
+def test_rows_that_mean_the_whole_file(columns, cells, call):
+    assert spans(call.with_name("m.csv"), f"wav,{columns}\ncall.wav,{cells}\n") == [(0, None)]
+
+
+def test_a_start_without_a_stop_still_counts_samples(call):
+    assert spans(call.with_name("m.csv"), "wav,start,stop\ncall.wav,16000,\n") == [(1, None)]
+    entries = {"a": {"wav": {"file": "call.wav", "start": 16000}}, "b": {"wav": {"files": ["call.wav"], "stop": 8000}}}
+    assert spans(call.with_name("m.json"), json.dumps(entries)) == [(1, None), (0, 0.5)]
+
+
+@pytest.mark.parametrize("root", ["$data_root//", "${data_root}/", "{data_root}//", "$data_folder\\", "./", ""])
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_paths_start_at_the_data_root(root, elsewhere, call, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere") if elsewhere else call.parent)
+    Path("m.csv").write_text(f"ID,wav\nu,{root}call.wav\n")
+    (item,) = read_manifest("m.csv", data_root=call.parent if elsewhere else None)
+    assert call.samefile(item.clip.path) and item.audio == f"{root}call.wav"
+
+
+def test_paths_may_start_where_the_preparation_was_run_unless_a_data_root_is_given(call, monkeypatch):
+    monkeypatch.chdir(call.parent)
+    Path("save").mkdir()
+    Path("save/m.csv").write_text("ID,wav\nu,call.wav\n")
+    assert read_manifest("save/m.csv")[0].clip.path == "call.wav"
+    assert read_manifest("save/m.csv", data_root="wrong")[0].clip.path == "wrong/call.wav"
+
+
+def test_common_voice_quotes_nothing_and_keeps_its_audio_in_clips(call, tmp_path):
+    (tmp_path / "clips").mkdir()
+    moved = call.rename(tmp_path / "clips" / "a.wav")
+    sentences = ['"Hello," she said.', '"It was', 'a lie."']
+    lines = [f"c{number}\ta.wav\t{sentence}\t2\t\n" for number, sentence in enumerate(sentences)]
+    (tmp_path / "dev.tsv").write_text("client_id\tpath\tsentence\tup_votes\tsegment\n" + "".join(lines))
+    items = read_manifest(tmp_path / "dev.tsv")
+    assert [item.transcript for item in items] == sentences
+    assert (items[1].speaker, items[1].clip.path) == ("c1", str(moved))
+
+
+def test_a_cell_may_hold_the_transcript_of_hours(call):
+    words = " ".join(["extraordinary, uh,"] * 25_000)
+    call.with_name("m.csv").write_text(f'ID,wav,wrd\nu,call.wav,"{words}"\n')
+    assert read_manifest(call.with_name("m.csv"))[0].transcript == words
+
+
+@pytest.mark.parametrize("name", ["m.json", "m.jsonl"])
+def test_a_nemo_manifest(name, call, sample):
+    entries = [
+        {"audio_filepath": "call.wav", "offset": 0.5, "duration": 1.75, "text": "book uh", "channel_selector": 1},
+        {"audio_filepath": str(call), "offset": 3, "duration": None, "text": ""},
+        {"audio_filepath": "call.wav", "duration": 2, "text_filepath": "start.txt"},
+        {"audio_filepath": "call.wav", "duration": 6.88, "text": "all"},
+    ]
+    call.with_name("start.txt").write_text("I would\n")
+    path = call.with_name(name)
+    assert spans(path, "\n".join(map(json.dumps, entries))) == [(0.5, 2.25), (3, None), (0, 2), (0, None)]
+    items = read_transcribed(path)  # which needs distinct IDs
+    assert [item.transcript for item in items] == ["book uh", "", "I would", "all"]
+    assert items[0].id == "call-B-00000500-00002250"
+    assert torch.equal(read_audio(items[0].clip), sample[8000:36000])
+    assert spans(path, json.dumps(entries[0])) == [(0.5, 2.25)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("metadata.csv", "file_name,transcription\ncall.wav,book uh\n"),
+        ("metadata.jsonl", '{"file_name": "call.wav", "sentence": "book uh"}\n'),
+    ],
+)
+def test_a_hugging_face_audio_folder(name, content, call):
+    call.with_name(name).write_text(content)
+    for given in (call.parent, call.with_name(name)):
+        (item,) = read_manifest(given)
+        assert (item.id, item.transcript, item.clip.path) == ("call", "book uh", str(call))
+
+
+def test_an_enriched_entry_names_the_same_audio(call):
+    call.with_name("m.csv").write_text("ID,audio_path,begin_time,end_time,channel\nu,call.wav,1,2.5,B\n")
+    (item,) = read_manifest(call.with_name("m.csv"))
+    call.with_name("m.json").write_text(json.dumps({"u": json_entry(item)}))
+    assert read_manifest(call.with_name("m.json"))[0].clip == item.clip
 
 
 def test_text_past_a_limit_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
