@@ -14,8 +14,8 @@ import torch
 from timing import best_time, real_speech
 from tqdm import tqdm
 
+from disfl_plugin.annotations.annotation import Annotation
 from disfl_plugin.annotations.labels import read_labels
-from disfl_plugin.annotations.results import Result
 from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.events import FP, SAMPLE_RATE, Event
@@ -51,7 +51,7 @@ def accuracy(erm: list[str], data: Path, folder: Path) -> None:
         for name, options in SETTINGS.items():
             run([*erm, "--dry-run", *options], folder)
             cuts = json.loads((folder / "cuts.json").read_bytes())["cuts"]
-            results[name].append(Result(speaker, [Event(cut["start"], cut["end"], FP) for cut in cuts]))
+            results[name].append(Annotation(id=speaker, events=[Event(cut["start"], cut["end"], FP) for cut in cuts]))
     for name, own in results.items():
         print(f"erm, {name}")
         for title, figure in score_tagging(own, labels, {}, "widened").items():

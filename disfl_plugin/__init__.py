@@ -4,16 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from disfl_plugin.annotations.annotation import Annotation
+    from disfl_plugin.annotations.formats.registry import read_annotations
+    from disfl_plugin.annotations.writing import write_annotations
+    from disfl_plugin.api import ablate
     from disfl_plugin.audio.clip import Clip
     from disfl_plugin.classify.kde_bayes import KDEBayes
     from disfl_plugin.cleaning.cleaner import Cleaner
     from disfl_plugin.clips.classifier import ClipClassifier
+    from disfl_plugin.corpus.lexicon import build_lexicon
     from disfl_plugin.errors import AudioError, DisflError
     from disfl_plugin.events import Event, TimeMap, Word
     from disfl_plugin.filtering.corpus import enrich_manifest
     from disfl_plugin.filtering.transcriber import Transcriber
-    from disfl_plugin.lexicon.build import build_lexicon
-    from disfl_plugin.report.ablation import ablate
     from disfl_plugin.report.review import review
     from disfl_plugin.scoring.summary import score_files
     from disfl_plugin.search.searcher import Searcher
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
     from disfl_plugin.tagging.training.adaptation import fit
 
 __all__ = [
+    "Annotation",
     "AudioError",
     "Cleaner",
     "Clip",
@@ -48,13 +52,18 @@ __all__ = [
     "build_lexicon",
     "enrich_manifest",
     "fit",
+    "read_annotations",
     "review",
     "score_files",
     "tag_corpus",
+    "write_annotations",
 ]
 
 # Imported on first use, so that `disfl --help` does not wait for torch.
 _HOMES = {
+    "annotations.annotation": ("Annotation",),
+    "annotations.formats.registry": ("read_annotations",),
+    "annotations.writing": ("write_annotations",),
     "speechbrain.adapters": ("FilteredASR", "FilterModule", "MaskCTC"),
     "speechbrain.data_item": ("FilterItem",),
     "speechbrain.streaming": ("FilteredStreamingASR",),
@@ -66,8 +75,8 @@ _HOMES = {
     "errors": ("AudioError", "DisflError"),
     "events": ("Event", "TimeMap", "Word"),
     "filtering.corpus": ("enrich_manifest",),
-    "lexicon.build": ("build_lexicon",),
-    "report.ablation": ("ablate",),
+    "corpus.lexicon": ("build_lexicon",),
+    "api": ("ablate",),
     "speechbrain.metric": ("DisfluencyStats",),
     "cleaning.cleaner": ("Cleaner",),
     "report.review": ("review",),

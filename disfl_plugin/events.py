@@ -2,14 +2,16 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import accumulate
 from typing import Any, Final, NamedTuple
 
 SAMPLE_RATE: Final = 16_000
 FP: Final = "FP"
 ELO: Final = "ELO"
+REP: Final = "REP"  # a word that is said again: every copy but the last
 WORD: Final = "word"  # in reference labels and corrections
+UNSURE: Final = "unsure"  # in reference labels: it may be a filler or a word, so it counts as neither
 
 Span = tuple[float, float]
 
@@ -23,8 +25,19 @@ def to_samples(seconds: float, sample_rate: float = SAMPLE_RATE) -> int:
 class Event:
     """A filled pause (``FP``) or the held sound of an elongated word (``ELO``).
 
-    ``score`` is the probability that the label is right. ``word_span`` is the speech around an ELO,
-    which no filter touches. ``shares`` is each feature's part in the log-odds of the label.
+    A cut, a search hit or a span from a user's label file is an event too, with its own text as the label.
+
+    Attributes:
+        start: In seconds.
+        end: In seconds.
+        label: ``FP`` or ``ELO``, from a tagger.
+        sound: The vowel or consonant that is held, such as ``a`` or ``m``.
+        score: The probability that the label is right.
+        word_span: The speech around an ELO, which no filter touches.
+        shares: Each feature's part in the log-odds of the label.
+        speaker: Who said it, where that is known.
+        word: The elongated word, where there is a transcript.
+        place: The file and row that it was read from, for error messages.
     """
 
     start: float
@@ -34,6 +47,9 @@ class Event:
     score: float = 1.0
     word_span: Span | None = field(default=None, compare=False, repr=False)
     shares: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)
+    speaker: str = field(default="", repr=False)
+    word: str = field(default="", repr=False)
+    place: str = field(default="", compare=False, repr=False)
 
     @property
     def span(self) -> Span:
@@ -51,6 +67,10 @@ class Event:
             "sound": self.sound,
             "score": round(self.score, 3),
         }
+        if self.speaker:
+            fields["speaker"] = self.speaker
+        if self.word:
+            fields["word"] = self.word
         if explain:
             fields["shares"] = {name: round(share, 2) for name, share in self.shares.items()}
         return fields
@@ -58,20 +78,43 @@ class Event:
 
 @dataclass(frozen=True)
 class Word:
+    """A timed word. From subtitles without word times, it is all the text of a cue.
+
+    Attributes:
+        word: As it is written.
+        start: In seconds.
+        end: In seconds.
+        label: ``FP``, ``ELO`` or ``REP``, and empty for a fluent word.
+        speaker: Who said it, where that is known.
+        place: The file and row that it was read from, for error messages.
+    """
+
     word: str
     start: float
     end: float
+    _: KW_ONLY
+    label: str = ""
+    speaker: str = ""
+    place: str = field(default="", compare=False, repr=False)
 
     @property
     def span(self) -> Span:
         return self.start, self.end
 
+    def shifted(self, by_s: float) -> "Word":
+        return replace(self, start=self.start + by_s, end=self.end + by_s)
+
     def to_json(self) -> dict[str, Any]:
-        return {"word": self.word, "start": round(self.start, 3), "end": round(self.end, 3)}
+        fields = {"word": self.word, "start": round(self.start, 3), "end": round(self.end, 3)}
+        if self.label:
+            fields["label"] = self.label
+        if self.speaker:
+            fields["speaker"] = self.speaker
+        return fields
 
 
 class Interval(NamedTuple):
-    """A span with any text, as label files have them."""
+    """A span with any text, such as a cut with its reason."""
 
     start: float
     end: float

@@ -7,14 +7,15 @@ from contextlib import suppress
 import pytest
 import soundfile
 
-from disfl_plugin import DisflError
-from disfl_plugin.annotations.export import Track, write_tracks
-from disfl_plugin.annotations.intervals import SUFFIXES, read_rows, within
+from disfl_plugin import DisflError, read_annotations
+from disfl_plugin.annotations.formats.registry import FORMATS
 from disfl_plugin.annotations.labels import read_labels
+from disfl_plugin.annotations.picking import fitted
 from disfl_plugin.annotations.results import read_results
 from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.events import Interval
+from tests.labelling import write_intervals
 
 ROUNDS = 300
 PIECES = [
@@ -63,11 +64,11 @@ def fuzz(path, read, reach=None):
     path.write_bytes(original)
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("suffix", FORMATS)
 def test_label_files(suffix, tmp_path):
     labels = [Interval(0.5, 1, "FP"), Interval(1.5, 2.25, "ELO")]
-    write_tracks(path := tmp_path / f"a{suffix}", "events", [Track("a", "a.wav", None, 3, labels)])
-    fuzz(path, lambda: within(read_rows(path), 3) and read_labels(path))
+    write_intervals(path := tmp_path / f"a{suffix}", "events", labels, 3)
+    fuzz(path, lambda: [fitted(labels, 3, path) for labels in read_annotations(path)] and read_labels(path))
 
 
 @pytest.mark.parametrize("name", [*MANIFESTS, *KALDI])

@@ -1,6 +1,5 @@
 """Recognisers that do each piece of work once."""
 
-from dataclasses import astuple
 from pathlib import Path
 
 import torch
@@ -41,10 +40,8 @@ class _CachedWords(Recogniser):
 
     def words(self, waveform: Tensor) -> list[Word]:
         key = self.key + waveform.numpy().tobytes()
-        return [
-            Word(*word)
-            for word in cached_json(self.folder, key, lambda: list(map(astuple, self.inner.words(waveform))))
-        ]
+        rows = cached_json(self.folder, key, lambda: [(word.word, *word.span) for word in self.inner.words(waveform)])
+        return [Word(*row) for row in rows]
 
 
 def cached_recogniser(recogniser: Recogniser, folder: Path, language: str) -> Recogniser:

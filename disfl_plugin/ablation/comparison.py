@@ -8,6 +8,7 @@ from disfl_plugin.ablation.run import Scores
 from disfl_plugin.corpus.manifests import Item
 from disfl_plugin.scoring.disfluent import summarise
 from disfl_plugin.scoring.intervals import FEWEST_SPEAKERS
+from disfl_plugin.storage.tables import markdown_table
 
 SUBSETS = {"all": "all utterances", "with_fillers": "with fillers", "without_fillers": "without fillers"}
 _EXAMPLES = 5
@@ -84,3 +85,12 @@ def tables(conditions: Mapping[str, Any]) -> dict[str, list[dict[str, str]]]:
         for name, figures in conditions.items()
     ]
     return result
+
+
+def markdown(results: Mapping[str, Any]) -> str:
+    """Every recogniser's tables, from the content of ``results.json``."""
+    return "\n".join(
+        f"## {name}: {title}\n\n{markdown_table(rows)}"
+        for name, figures in results["recognisers"].items()
+        for title, rows in tables(figures).items()
+    )

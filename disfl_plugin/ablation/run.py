@@ -1,6 +1,5 @@
 """Decoding a test set under each condition."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,6 @@ from tqdm import tqdm
 
 from disfl_plugin.ablation.caching import cached_recogniser
 from disfl_plugin.ablation.conditions import BASELINE, CONDITIONS, setting
-from disfl_plugin.annotations.labels import read_labels
 from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.corpus.manifests import Item
 from disfl_plugin.errors import DisflError
@@ -20,8 +18,6 @@ from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.recognisers.loading import load_recogniser
 from disfl_plugin.recognisers.recogniser import CTCRecogniser
 from disfl_plugin.scoring.disfluent import UtteranceScore, score_utterance
-
-logger = logging.getLogger(__name__)
 
 Events = Mapping[str, Sequence[Event]]
 Scores = dict[str, list[UtteranceScore]]  # by condition
@@ -34,15 +30,6 @@ def chosen_conditions(asked: Sequence[str] | None, has_labels: bool) -> list[str
         raise DisflError("the condition reference needs labels with the fillers' times")
     wanted = {BASELINE, *(asked or CONDITIONS)} - (set() if has_labels else {"reference"})
     return [name for name in CONDITIONS if name in wanted]
-
-
-def reference_events(items: Sequence[Item], labels: str | Path | None, language: str) -> Events:
-    reference = read_labels(labels, language) if labels else {}
-    if labels and not any(item.id in reference for item in items):
-        raise DisflError(f"{labels}: no ID matches the manifest's, such as {items[0].id}")
-    if labels and (unlabelled := sum(item.id not in reference for item in items)):
-        logger.info("%d utterances have no labels, so the condition reference filters nothing in them", unlabelled)
-    return reference
 
 
 @dataclass(frozen=True)

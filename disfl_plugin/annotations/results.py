@@ -1,89 +1,80 @@
-"""The JSON lines that `disfl tag` and `disfl transcribe` write."""
+"""Reading what a tagger or a recogniser gave: one annotation for each recording."""
 
-import math
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from disfl_plugin.annotations.annotation import Annotation
+from disfl_plugin.annotations.formats.json_object import from_record
+from disfl_plugin.audio.channels import channel_name
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import ELO, FP, WORD, Event, Span
+from disfl_plugin.events import ELO, FP, WORD, Event
 from disfl_plugin.storage.limits import MANIFEST_BYTES
-from disfl_plugin.storage.tables import Row
 from disfl_plugin.storage.text import numbered_lines, parse_json
 
 CORPUS_RESULTS = "tags.jsonl"  # in the folder of a corpus run
-_WORDS = "elongated_words"
-_OURS = re.compile(rb'\{"audio": |[^\[{\n][^\n]*\n  ')  # JSON lines, or a name above indented lines
 _LABELS = {"fp": FP, "elo": ELO, "word": WORD}
 
 
-@dataclass(frozen=True)
-class Result:
-    """Only a line from `disfl transcribe` has ``text``."""
-
-    id: str
-    events: list[Event]
-    text: str | None = None
-    duration: float = math.inf
-    channel: int | None = None
-
-
-def _event(row: Row) -> Event:
-    label = _LABELS.get(row.text("label").lower())
-    if label is None:
-        raise row.error(f"the label {row['label']!r} is not FP, ELO or word")
-    return Event(*row.span(), label, row.get("sound", ""), row.number("score") if row.get("score") else 1.0)
+def results_file(path: str | Path) -> Path:
+    """The file itself, or the one in the folder of a corpus run."""
+    if not Path(path).is_dir():
+        return Path(path)
+    file = Path(path) / CORPUS_RESULTS
+    if not file.exists():
+        raise DisflError(f"{file}: no such file; if disfl tag was writing this folder, run it again to finish")
+    return file
 
 
-def words_to_json(events: Sequence[Event]) -> dict[str, list[list[float]]]:
-    """What a corpus run adds to a line: the word around each ELO, so that a filter spares as much as with a tagger."""
-    return {_WORDS: [[round(time_s, 3) for time_s in event.word_span] for event in events if event.word_span]}
+def read_results(path: str | Path) -> list[Annotation]:
+    """Read the JSON lines of `disfl tag` or `disfl transcribe`, or the folder of a corpus run.
 
-
-def _with_words(events: Sequence[Event], words: Sequence[Span]) -> list[Event]:
-    spans = iter(words)
-    return [replace(event, word_span=next(spans, None)) if event.label == ELO else event for event in events]
-
-
-def check_results_output(path: str | Path, audio_files: Iterable[str]) -> None:
-    """``-o`` is easily taken for ``--export``, and must not cost a transcript, labels or a manifest."""
-    target, suffix = Path(path), Path(path).suffix.lower()
-    if suffix in (".textgrid", ".ctm", ".rttm", ".srt", ".vtt"):
-        raise DisflError(f"{path}: -o writes text or JSON lines; for this format, use --export")
-    if not target.is_file():
-        return
-    with target.open("rb") as file:
-        start = file.read(4096)
-    precious = (
-        suffix in (".lab", ".csv", ".tsv")
-        or re.search(rb'"(wav|recording|start)"\s*:', start)
-        or (suffix == ".txt" and any(Path(audio).stem == target.stem for audio in audio_files))
-    )
-    if start and precious and not _OURS.match(start):
-        raise DisflError(f"{path}: it holds something other than results, which would be lost; choose another output")
-
-
-def read_results(path: str | Path) -> list[Result]:
-    """``path`` may be the folder of a corpus run."""
-    if Path(path).is_dir() and not (path := Path(path) / CORPUS_RESULTS).exists():
-        raise DisflError(f"{path}: no such file; if disfl tag was writing this folder, run it again to finish")
-    results: dict[str, Result] = {}
-    for line, place in numbered_lines(path, MANIFEST_BYTES):
-        try:
-            record = parse_json(line, place)
-            rows = [Row.of_json(event, place) for event in record["events"]]
-            name, text = str(record.get("id") or Path(record["audio"]).stem), record.get("text")
-            words = [(float(start), float(end)) for start, end in record.get(_WORDS, [])]
-            channel = int(record["channel"]) if "channel" in record else None
-            duration = float(record.get("duration", math.inf))
-        except (DisflError, ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
-            raise DisflError(f"{place}: not a result; make this file with --format jsonl") from error
-        if name in results:
-            raise DisflError(f"{place}: a second result for {name}; tag from a manifest that gives each an ID")
-        results[name] = Result(
-            name, _with_words(list(map(_event, rows)), words), None if text is None else str(text), duration, channel
-        )
+    Returns:
+        An annotation for each line, with an ``id``. Two share one only if their channels differ.
+    """
+    file = results_file(path)
+    results: dict[tuple[str, int | None], Annotation] = {}
+    for line, place in numbered_lines(file, MANIFEST_BYTES):
+        result = _result_in(line, place)
+        if (result.id, result.channel) in results:
+            raise DisflError(f"{place}: a second result for {result.id}; tag from a manifest that gives each an ID")
+        results[result.id, result.channel] = result
     if not results:
-        raise DisflError(f"{path}: the file holds no results")
+        raise DisflError(f"{file}: the file holds no results")
     return list(results.values())
+
+
+def _result_in(line: str, place: str) -> Annotation:
+    record = parse_json(line, place) if line.lstrip().startswith("{") else {}
+    if not record.keys() & {"events", "text"} or not record.keys() & {"audio", "id"}:
+        raise DisflError(f"{place}: not a result; make this file with --format jsonl")
+    result = from_record(record, place)
+    return replace(result, id=result.name, events=[_with_known_label(event) for event in result.events])
+
+
+def _with_known_label(event: Event) -> Event:
+    label = _LABELS.get(event.label.lower())
+    if label is None:
+        raise DisflError(f"{event.place}: the label {event.label!r} is not FP, ELO or word")
+    return event if label == event.label else replace(event, label=label)
+
+
+class StoredResults:
+    """The results of a tagging run, to be looked up by the IDs of the manifest that was tagged."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = path
+        self._by_id: dict[str, list[Annotation]] = {}
+        for result in read_results(path):
+            self._by_id.setdefault(result.id, []).append(result)
+
+    def of(self, name: str, channel: int | None = None) -> Annotation:
+        """The result for this ID. ``channel`` chooses between the sides of a call, and must not be another's."""
+        results = self._by_id.get(name, [])
+        same_channel = [result for result in results if result.channel == channel]
+        fitting = same_channel or [result for result in results if None in (channel, result.channel)]
+        if not fitting:
+            side = f" on channel {channel_name(channel)}" if results and channel is not None else ""
+            raise DisflError(f"{self.path}: no result for {name}{side}; run disfl tag on this dataset's manifest")
+        if len(fitting) > 1:
+            raise DisflError(f"{self.path}: {name} has a result for each channel; say which channel is meant")
+        return fitting[0]

@@ -15,10 +15,10 @@ from disfl_plugin.audio.container import open_audio
 from disfl_plugin.audio.decoding import file_blocks
 from disfl_plugin.audio.reading import Clip
 from disfl_plugin.errors import DisflError
-from disfl_plugin.storage.output import atomic_path
 
 _LOSSY = {".mp3": "libmp3lame", ".m4a": "aac", ".aac": "aac", ".ogg": "libopus", ".opus": "libopus"}
 _LOSSLESS = (".wav", ".aif", ".aiff", ".flac")
+_CONTAINERS = {".aif": "aiff", ".m4a": "ipod", ".aac": "adts"}  # where FFmpeg's name is not the ending
 _BIT_RATE = 96_000  # for each channel
 
 
@@ -66,7 +66,7 @@ def encode(
     """``blocks`` are ``(channels, time)``. A codec that lacks their rate gets the next one up."""
     rates = sorted(av.Codec(encoding.codec, "w").audio_rates or [encoding.sample_rate])
     rate = next((rate for rate in rates if rate >= encoding.sample_rate), rates[-1])
-    options = {"rf64": "auto"} if str(file).lower().endswith(".wav") else {}  # past 4 GB
+    options = {"rf64": "auto"} if container_format == "wav" else {}  # past 4 GB
     with av.open(file, "w", container_format, container_options=options) as container:
         stream = container.add_stream(encoding.codec, rate, layout=encoding.layout)
         assert isinstance(stream, av.AudioStream)
@@ -88,12 +88,17 @@ def encode(
         container.mux(stream.encode(None))
 
 
-def write_edited(source: Clip, output: str | Path, edit: Callable[[Iterator[Tensor], int], Iterable[Tensor]]) -> None:
-    """``edit`` takes the blocks and their rate. They are doubles, which hold any PCM sample exactly."""
+def write_edited(
+    source: Clip, output: str | Path, file: IO[bytes], edit: Callable[[Iterator[Tensor], int], Iterable[Tensor]]
+) -> None:
+    """Write to ``file`` in the format that the name ``output`` asks for.
+
+    ``edit`` takes the blocks and their rate. They are doubles, which hold any PCM sample exactly.
+    """
     encoding = encoding_like(source, output)
     blocks = (torch.from_numpy(block) for block, _ in file_blocks(source.path, np.float64, source.channel))
-    with atomic_path(output, [source.path], is_audio=True) as temporary:
-        try:
-            encode(edit(blocks, encoding.sample_rate), f"file:{temporary}", encoding)
-        except (av.FFmpegError, OSError) as error:
-            raise DisflError(f"{output}: could not be written ({error.strerror})") from error
+    suffix = Path(output).suffix.lower()
+    try:
+        encode(edit(blocks, encoding.sample_rate), file, encoding, _CONTAINERS.get(suffix, suffix[1:]))
+    except (av.FFmpegError, OSError) as error:
+        raise DisflError(f"{output}: could not be written ({error.strerror})") from error

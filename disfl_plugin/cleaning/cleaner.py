@@ -1,26 +1,26 @@
 """`disfl clean`: plan the cuts of a recording, and write it without them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from torch import Tensor
 
-from disfl_plugin.annotations.export import Track, check_replaceable, write_tracks
-from disfl_plugin.annotations.intervals import is_spoken, read_rows, rows_of, within
-from disfl_plugin.annotations.labels import label_kind
+from disfl_plugin.annotations.annotation import Annotation
+from disfl_plugin.annotations.picking import fitted
+from disfl_plugin.annotations.tiers import CUTS
+from disfl_plugin.annotations.writing import claim_label_file, write_label_file
 from disfl_plugin.audio.reading import Audio, Clip, Progress, duration_of, read_blocks, whole_file
 from disfl_plugin.audio.writing import encoding_like, write_edited
 from disfl_plugin.cleaning.block_model import BlockModel
+from disfl_plugin.cleaning.lists import read_corrections, read_cut_list
 from disfl_plugin.cleaning.plan import Settings, corrected, plan_cuts, shorten_elongations
 from disfl_plugin.cleaning.tracks import Analysis, analyse
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import ELO, WORD, Event, Interval, merge_spans, subtract_spans, to_samples
+from disfl_plugin.events import Event, Interval, merge_spans, to_samples
 from disfl_plugin.functional.splicing import sample_spans, spliced
-from disfl_plugin.lexicon.inventory import load_inventory
-from disfl_plugin.storage.output import check_not_inputs
-from disfl_plugin.storage.tables import Row
+from disfl_plugin.storage.overwriting import Outputs
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
 CROSSFADE_S = 0.01
@@ -81,10 +81,25 @@ class Cleaner:
         mute: bool = False,
         progress: Progress | None = None,
         corrections: str | Path | None = None,
+        overwrite: bool = False,
     ) -> Cuts:
-        """Without an ``output`` it is a dry run. ``apply`` is an edited cut list, used instead of a new plan.
+        """Plan the cuts of a recording, and write it without them.
 
-        ``corrections`` is the report page's file, whose verdicts overrule the tagger.
+        Args:
+            audio: A file, or a `Clip` that picks one of its channels.
+            output: The cleaned recording, whose ending names its format. Without one, it is a dry run.
+            cuts_file: Where to write the cuts, as a label file.
+            apply: A cut list, to be used instead of a new plan.
+            mute: Silence the cuts instead, which keeps the timeline.
+            progress: Called with the seconds of audio just done.
+            corrections: The report page's file, whose verdicts overrule the tagger.
+            overwrite: Replace outputs that this call did not write, or that were changed since.
+
+        Returns:
+            The cuts, in seconds of the original.
+
+        Example:
+            ``Cleaner().clean("talk.flac", "clean.flac", cuts_file="cuts.json").removed_s``
         """
         audio = whole_file(audio)
         if mute and self.settings.elongations:
@@ -93,50 +108,29 @@ class Cleaner:
             raise DisflError(
                 "a list is applied as it is: edit it instead of giving --keep-..., --pause or --shorten-elongations"
             )
-        check_not_inputs(filter(None, [output, cuts_file]), filter(None, [audio.path, apply, corrections]))
-        if output:
-            encoding_like(audio, output)
-        if cuts_file:
-            check_replaceable(cuts_file, "cuts")
-        if apply:
-            rows, duration = _rows(apply, audio, ["cuts", "hits", "events"]), duration_of(audio)
-            plan = Cuts(duration, _listed_cuts(within(rows, duration)))
-            if plan.removed_s > duration - 2 * CROSSFADE_S and not mute:
-                raise DisflError(f"{apply}: these cuts would leave nothing of the recording")
-        else:
-            rows = _rows(corrections, audio, ["events"]) if corrections else []
-            analysis = analyse(audio, self.tagger, self.blocks.needs_voice, progress)
-            verdicts = [
-                Event(*row.span, label_kind(row.label, load_inventory()))
-                for row in within(rows, analysis.tags.duration)
-            ]
-            plan = self.plan(audio, analysis=corrected(analysis, verdicts))
-        if output:
-            write_edited(audio, output, lambda blocks, rate: edited(blocks, rate, plan.cuts, mute))
-        if cuts_file:
-            write_tracks(
-                cuts_file, "cuts", [Track(Path(audio.path).stem, audio.path, audio.channel, plan.duration, plan.cuts)]
-            )
+        recording = Annotation(audio=audio.path, channel=audio.channel)
+        with Outputs("clean", [audio.path, apply, corrections], overwrite) as outputs:
+            if output:
+                encoding_like(audio, output)  # refuses a format that cannot hold this audio
+                outputs.claim(output)
+            if cuts_file:
+                claim_label_file(outputs, cuts_file, CUTS, audio.channel)
+            if apply:
+                duration_s = duration_of(audio)
+                plan = Cuts(duration_s, read_cut_list(apply, replace(recording, duration=duration_s)))
+                if plan.removed_s > duration_s - 2 * CROSSFADE_S and not mute:
+                    raise DisflError(f"{apply}: these cuts would leave nothing of the recording")
+            elif corrections:
+                verdicts = read_corrections(corrections, recording)
+                analysis = analyse(audio, self.tagger, self.blocks.needs_voice, progress)
+                verdicts = fitted(verdicts, analysis.tags.duration, corrections)
+                plan = self.plan(audio, analysis=corrected(analysis, verdicts.events))
+            else:
+                plan = self.plan(audio, progress)
+            if output:
+                file = outputs.open(output)
+                write_edited(audio, output, file, lambda blocks, rate: edited(blocks, rate, plan.cuts, mute))
+            if cuts_file:
+                cuts = replace(recording, duration=plan.duration, events=[Event(*cut) for cut in plan.cuts])
+                write_label_file(outputs, cuts_file, [cuts], CUTS)
         return plan
-
-
-def _rows(path: str | Path, audio: Clip, tiers: Sequence[str]) -> list[Row]:
-    rows = read_rows(path, tiers)
-    own = rows_of(rows, audio)
-    if rows and not own:
-        side = "" if audio.channel is None else " and this channel"
-        raise DisflError(f"{path}: no row has the ID {Path(audio.path).stem}{side}")
-    if spoken := next(filter(is_spoken, own), None):
-        raise spoken.error("this marks speech, which would all be cut; give a cut list, tags or corrections")
-    return own
-
-
-def _listed_cuts(intervals: Sequence[Interval]) -> list[Interval]:
-    staying = [interval.span for interval in intervals if _stays(interval.label)]
-    listed = sorted(interval for interval in intervals if not _stays(interval.label))
-    return [Interval(*part, cut.label) for cut in listed for part in subtract_spans([cut.span], staying)]
-
-
-def _stays(label: str) -> bool:
-    """Tags and corrections also name what is to be kept. In a cut list, ``elongation`` is the part that goes."""
-    return label.lower() in (WORD, "keep") or (label_kind(label, load_inventory()) == ELO and label != "elongation")

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from disfl_plugin.annotations.annotation import Annotation
 from disfl_plugin.audio.reading import Audio, Progress, read_blocks
 from disfl_plugin.events import SAMPLE_RATE, merge_spans
 from disfl_plugin.functional.framing import at_least, zscore
@@ -17,7 +18,7 @@ from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.splicing import BlockReader
 from disfl_plugin.tagging.network import LOGITS
 from disfl_plugin.tagging.source import word_probability
-from disfl_plugin.tagging.tagger import Tagger, Tags
+from disfl_plugin.tagging.tagger import Tagger
 from disfl_plugin.transforms import Formants, Pitch
 
 MEAN_DB = 70.0  # the level that each recording's mean is set to, so that its gain changes nothing
@@ -32,7 +33,7 @@ VOICE_TRACKS = ("f1", "f2", "f3", "pitch")
 class Analysis:
     """``tracks`` has ``power``, the probabilities ``word`` and ``word_again``, and if asked for `VOICE_TRACKS`."""
 
-    tags: Tags
+    tags: Annotation
     tracks: dict[str, np.ndarray]
 
     @cached_property

@@ -34,10 +34,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_language(parser)
     options.add_reading(parser)
     options.add_tagger(parser)
+    options.add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.report.ablation import ablate, markdown
+    from disfl_plugin.ablation.comparison import markdown
+    from disfl_plugin.api import ablate
 
     tagger = options.lazy_tagger(args)
     asr, device = args.asr or DEFAULT_ASR, options.device(args)
@@ -53,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
         device,
         args.channel,
         args.data_root,
+        args.overwrite,
     )
     print(markdown(results))
     logging.getLogger(__name__).info("Open %s/report.html", args.output)

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from disfl_plugin.annotations.annotation import Annotation
 from disfl_plugin.cli import options
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
             result = classifier.classify(item.clip)
             progress(stated_duration(item.clip) or 0)
             scores = ", ".join(f"{label} {score:.2f}" for label, score in result.scores.items())
-            return Result([result.to_json()], [f"{result.label}  ({scores})"])
+            return Result(Annotation(), [f"{result.label}  ({scores})"], [result.to_json()])
 
         return one_by_one(one, items)
 

@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_reading(parser, manifests=False)
     options.add_tagger(parser)
+    options.add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -70,6 +71,7 @@ def run(args: argparse.Namespace) -> int:
             args.mute,
             progress,
             args.corrections,
+            args.overwrite,
         )
     if args.dry_run:
         for start, end, reason in plan.cuts:

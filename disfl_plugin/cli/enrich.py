@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_language(parser)
     options.add_reading(parser)
     options.add_tagger(parser)
+    options.add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -20,6 +21,14 @@ def run(args: argparse.Namespace) -> int:
 
     tagger = options.lazy_tagger(args)
     enrich_manifest(
-        args.manifest, args.output, args.asr, tagger, args.language, options.device(args), args.channel, args.data_root
+        args.manifest,
+        args.output,
+        args.asr,
+        tagger,
+        args.language,
+        options.device(args),
+        args.channel,
+        args.data_root,
+        overwrite=args.overwrite,
     )
     return 0

@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_language(parser)
     options.add_reading(parser)
     options.add_tagger(parser)
+    options.add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -38,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
         options.device(args),
         args.channel,
         args.data_root,
+        args.overwrite,
     )
     print(f"before: {result.before}\nafter:  {result.after}, cross-validated")
     if result.after.fillers.f1 < result.before.fillers.f1 or result.after.words.damaged > result.before.words.damaged:

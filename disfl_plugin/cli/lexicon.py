@@ -16,12 +16,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--orders", nargs="+", type=options.positive, default=[2, 3, 4], metavar="K", help="default: 2 3 4"
     )
     options.add_language(parser)
+    options.add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.lexicon.build import build_lexicon
+    from disfl_plugin.corpus.lexicon import build_lexicon
 
-    lexicon = build_lexicon(args.transcripts, args.output, args.pronunciations, args.language, args.orders)
+    lexicon = build_lexicon(
+        args.transcripts, args.output, args.pronunciations, args.language, args.orders, args.overwrite
+    )
     logging.getLogger(__name__).info(
         "Wrote %d words and %d units to %s", len(lexicon.words), len(lexicon.units), args.output
     )

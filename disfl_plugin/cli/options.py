@@ -42,6 +42,12 @@ def add_reading(parser: argparse.ArgumentParser, manifests: bool = True) -> None
 def add_output(parser: argparse.ArgumentParser, about: str = "write here instead of to standard output") -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help=about)
     parser.add_argument("--format", choices=["text", "jsonl"], help="default: text, or jsonl for -o NAME.jsonl")
+    add_overwrite(parser)
+
+
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    about = "replace outputs that this command did not write, or that were changed since (never an input)"
+    parser.add_argument("--overwrite", action="store_true", help=about)
 
 
 def add_export(parser: argparse.ArgumentParser) -> None:

@@ -12,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="default: NAME.report.html in this folder")
     options.add_reading(parser, manifests=False)
     options.add_tagger(parser)
+    options.add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -22,6 +23,6 @@ def run(args: argparse.Namespace) -> int:
     output = args.output or f"{Path(args.audio).stem}.report.html"
     clip = Clip(args.audio, channel=args.channel)
     with progress_bar([clip]) as (progress, _):
-        review(clip, output, options.lazy_tagger(args), options.device(args), progress)
+        review(clip, output, options.lazy_tagger(args), options.device(args), progress, args.overwrite)
     logging.getLogger(__name__).info("Open %s", output)
     return 0

@@ -23,15 +23,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.scoring.summary import TITLES, score_files
-    from disfl_plugin.storage.output import open_output
+    from disfl_plugin.scoring.summary import figures_table, score_files, scored_files
+    from disfl_plugin.storage.overwriting import Outputs
 
-    with open_output(args.output, filter(None, [args.results, args.labels, args.manifest])) as output:
+    with Outputs(args.command, scored_files(args.results, args.labels, args.manifest), args.overwrite) as outputs:
+        if args.output not in (None, "-"):
+            outputs.claim(args.output)
         figures = score_files(args.results, args.labels, args.manifest, args.match, args.language)
-        if options.wants_json(args):
-            print(json.dumps({name: figure.to_json() for name, figure in figures.items()}), file=output)
-        else:
-            print(f"{'':<29} value (95% interval)  [counts]", file=output)
-            for name, figure in figures.items():
-                print(f"{TITLES[name]:<29} {figure}", file=output)
+        with outputs.open_text(args.output) as file:
+            if options.wants_json(args):
+                print(json.dumps({name: figure.to_json() for name, figure in figures.items()}), file=file)
+            else:
+                print(figures_table(figures), file=file)
     return 0

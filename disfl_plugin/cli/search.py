@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from disfl_plugin.annotations.annotation import Annotation
+from disfl_plugin.annotations.tiers import HITS
 from disfl_plugin.cli import options
+from disfl_plugin.events import Event
 
 if TYPE_CHECKING:
     from disfl_plugin.audio.reading import Progress
@@ -38,7 +41,6 @@ def run(args: argparse.Namespace) -> int:
 
     def process(items: Sequence["Item"], progress: "Progress") -> "Results":
         from disfl_plugin.errors import AudioError, DisflError
-        from disfl_plugin.events import Interval
         from disfl_plugin.search.searcher import Searcher
 
         try:
@@ -57,13 +59,12 @@ def run(args: argparse.Namespace) -> int:
         def one(item: "Item") -> Result:
             found = list(zip(args.query, searcher.search(item.clip, progress), strict=True))
             timed = sorted((hit.start, hit.end, hit.score, query) for query, hits in found for hit in hits)
-            return Result(
-                [{"query": query, "hits": [hit.to_json() for hit in hits]} for query, hits in found],
-                [f"{start:7.2f} to {end:7.2f} s  score {score:.2f}  {query}" for start, end, score, query in timed]
-                or ["no hits"],
-                [Interval(start, end, Path(query).name) for start, end, _, query in timed],
-            )
+            events = [Event(start, end, Path(query).name, score=score) for start, end, score, query in timed]
+            lines = [f"{start:7.2f} to {end:7.2f} s  score {score:.2f}  {query}" for start, end, score, query in timed]
+            records = [{"query": query, "hits": [hit.to_json() for hit in hits]} for query, hits in found]
+            return Result(Annotation(events=events), lines or ["no hits"], records)
 
         return one_by_one(one, items)
 
-    return for_each_input(args, process, "hits", also_read=args.query)
+    query_files = [*args.query, *(query.rpartition("@")[0] for query in args.query)]
+    return for_each_input(args, process, HITS, also_read=query_files)

@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from disfl_plugin.annotations.tiers import RECOGNISED
 from disfl_plugin.cli import options
-from disfl_plugin.cli.tag import event_lines
+from disfl_plugin.cli.lines import event_lines
 from disfl_plugin.defaults import DEFAULT_ASR
-from disfl_plugin.events import Interval
 
 if TYPE_CHECKING:
     from disfl_plugin.audio.reading import Progress
@@ -36,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from disfl_plugin.annotations.intervals import RECOGNISED
     from disfl_plugin.cli.batch import Result, for_each_input, one_by_one
 
     filtering = args.filter != "none"
@@ -55,8 +54,7 @@ def run(args: argparse.Namespace) -> int:
                 f"filtered:  {result.text}",
                 f"tagged:    {result.tagged}",
             ]
-            words = [Interval(*word.span, word.word) for word in result.words]
-            return Result([result.to_json()], lines if filtering else [result.text], words, result.duration)
+            return Result(result.annotation, lines if filtering else [result.text], [result.to_json()])
 
         return one_by_one(one, items)
 

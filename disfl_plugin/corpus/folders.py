@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from disfl_plugin.annotations.formats.registry import read_annotations
 from disfl_plugin.annotations.formats.subtitles import SUBTITLE_SUFFIXES
-from disfl_plugin.annotations.intervals import is_spoken
-from disfl_plugin.annotations.intervals import read_rows as read_label_rows
 from disfl_plugin.corpus.audiofolder import metadata_rows
 from disfl_plugin.errors import DisflError
 from disfl_plugin.storage.suffixes import AUDIO_SUFFIXES
@@ -42,8 +41,8 @@ class Neighbours:
 def transcript_in(path: Path) -> str | None:
     """None if the file holds labels. Audacity's end in .txt as well, and only they begin with two times."""
     if (suffix := path.suffix.lower()) in SUBTITLE_SUFFIXES:
-        rows = read_label_rows(path)
-        return " ".join(row["word"] for row in rows) if all(map(is_spoken, rows)) else None
+        (subtitles,) = read_annotations(path)
+        return None if subtitles.events else " ".join(word.word for word in subtitles.words)
     if suffix not in TRANSCRIPT_SUFFIXES:
         return None
     text = read_text(path).strip()

@@ -8,6 +8,7 @@ from typing import Any
 
 from torch import Tensor
 
+from disfl_plugin.annotations.annotation import Annotation
 from disfl_plugin.audio.reading import Audio, Progress, read_blocks
 from disfl_plugin.defaults import DEFAULT_ASR
 from disfl_plugin.events import FP, SAMPLE_RATE, Event, Span, Word, overlap
@@ -46,14 +47,14 @@ class Transcript:
     def text(self) -> str:
         return _text(self.words)
 
+    @property
+    def annotation(self) -> Annotation:
+        return Annotation(
+            duration=self.duration, events=self.events, words=self.words, text=self.text, tagged=self.tagged
+        )
+
     def to_json(self) -> dict[str, Any]:
-        return {
-            "duration": round(self.duration, 3),
-            "text": self.text,
-            "tagged": self.tagged,
-            "words": [word.to_json() for word in self.words],
-            "events": [event.to_json() for event in self.events],
-        }
+        return self.annotation.to_json()
 
 
 class Transcriber:

@@ -1,13 +1,13 @@
 """A lexicon with pseudo-words, and its files for each decoder."""
 
 import re
-from collections.abc import Iterable, Mapping
+import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from disfl_plugin.errors import DisflError
 from disfl_plugin.lexicon.inventory import PAUSE, PSEUDO_WORD, Inventory
-from disfl_plugin.storage.output import atomic_path, write_text
 from disfl_plugin.storage.text import read_text
 
 BLANK, BOUNDARY = "<blank>", "|"
@@ -56,16 +56,17 @@ class Lexicon:
     def lines(self, *ending: str) -> list[str]:
         return [f"{word}\t{' '.join([*units, *ending])}" for word, units in self.entries]
 
-    def write_torchaudio(self, folder: Path) -> None:
-        _write(folder, {"lexicon.txt": self.lines(BOUNDARY), "tokens.txt": [BLANK, BOUNDARY, *self.units]})
+    def torchaudio_files(self) -> dict[str, list[str]]:
+        """The lines of each file, by its name."""
+        return {"lexicon.txt": self.lines(BOUNDARY), "tokens.txt": [BLANK, BOUNDARY, *self.units]}
 
-    def write_kaldi(self, folder: Path) -> None:
+    def kaldi_files(self) -> dict[str, list[str]]:
         """A dictionary folder for ``prepare_lang.sh``, and the symbol tables that k2 reads."""
         silent = [unit for unit in self.units if unit == PAUSE or unit.startswith("<noise:")]
         spoken = [unit for unit in self.units if unit not in (*silent, "SIL", "SPN")]
         unknown = [] if "<unk>" in self.words else ["<unk>"]
         words = ["<eps>", *unknown, *self.words, "#0", "<s>", "</s>"]
-        files = {
+        return {
             "lexicon.txt": [*(f"{word} SPN" for word in unknown), *(line.replace("\t", " ") for line in self.lines())],
             "silence_phones.txt": ["SIL", "SPN", *silent],
             "optional_silence.txt": ["SIL"],
@@ -74,18 +75,19 @@ class Lexicon:
             "tokens.txt": [f"{unit} {index}" for index, unit in enumerate(["<eps>", "SIL", "SPN", *spoken, *silent])],
             "words.txt": [f"{word} {index}" for index, word in enumerate(words)],
         }
-        _write(folder, files)
 
-    def write_speechbrain(self, folder: Path) -> None:
+    def speechbrain_files(self) -> dict[str, list[str]]:
         from speechbrain.dataio.encoder import CTCTextEncoder
 
         encoder = CTCTextEncoder()
         encoder.add_blank(BLANK)
         encoder.update_from_iterable([" ", *self.units], sequence_input=False)
-        with atomic_path(folder / "label_encoder.txt") as temporary:
-            encoder.save(temporary)
+        with tempfile.TemporaryDirectory() as folder:  # the encoder saves only to a file
+            saved = Path(folder) / "label_encoder.txt"
+            encoder.save(saved)
+            labels = saved.read_text(encoding="utf-8").removesuffix("\n").split("\n")
         symbols = ",".join(word for word in self.words if PSEUDO_WORD.fullmatch(word))
-        _write(folder, {"lexicon.txt": self.lines(), "user_defined_symbols.txt": [symbols]})
+        return {"label_encoder.txt": labels, "lexicon.txt": self.lines(), "user_defined_symbols.txt": [symbols]}
 
 
 def to_units(tokens: Iterable[str], inventory: Inventory, boundary: str = " ") -> list[str]:
@@ -96,8 +98,3 @@ def to_units(tokens: Iterable[str], inventory: Inventory, boundary: str = " ") -
     """
     unit_of = inventory.units
     return [unit for token in tokens for unit in (boundary, *([unit_of[token]] if token in unit_of else token))][1:]
-
-
-def _write(folder: Path, files: Mapping[str, list[str]]) -> None:
-    for name, lines in files.items():
-        write_text(folder / name, "".join(f"{line}\n" for line in lines))

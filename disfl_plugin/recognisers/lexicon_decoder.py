@@ -10,6 +10,7 @@ from disfl_plugin.errors import import_extra
 from disfl_plugin.lexicon.lexicon import BLANK, BOUNDARY, Lexicon
 from disfl_plugin.lexicon.ngram import arpa
 from disfl_plugin.recognisers.ctc import Vocabulary
+from disfl_plugin.storage.output import write_text
 
 
 def unit_names(vocabulary: Vocabulary) -> list[str]:
@@ -32,7 +33,8 @@ class LexiconDecoder:
         units = unit_names(vocabulary)
         lexicon = Lexicon(tuple(entry for entry in lexicon.entries if set(entry[1]) <= set(units)))
         with tempfile.TemporaryDirectory() as folder:
-            lexicon.write_torchaudio(Path(folder))
+            for name, lines in lexicon.torchaudio_files().items():
+                write_text(Path(folder, name), "".join(f"{line}\n" for line in lines))
             Path(folder, "lm.arpa").write_text(arpa(sentences, order, lexicon.words), encoding="utf-8")
             self.decoder = ctc_decoder(f"{folder}/lexicon.txt", units, f"{folder}/lm.arpa", blank_token=BLANK, **search)
 

@@ -23,7 +23,7 @@ from disfl_plugin.functional.grid import FRAME_RATE, FRAME_SAMPLES
 from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.spectrum import power_spectrum
 from disfl_plugin.report.pages import data_url, render
-from disfl_plugin.storage.output import open_output
+from disfl_plugin.storage.overwriting import Outputs
 from disfl_plugin.tagging.decision import NEITHER
 from disfl_plugin.tagging.tagger import Tagger
 
@@ -86,12 +86,26 @@ def review(
     tagger: Tagger | str | Path = "default",
     device: str = "cpu",
     progress: Progress | None = None,
+    overwrite: bool = False,
 ) -> None:
-    """The page holds the recording itself, as MP3, and shows the cuts that `disfl clean` would make."""
+    """Write a page that holds the recording itself, as MP3, and shows the cuts that `disfl clean` would make.
+
+    Args:
+        audio: A file, or a `Clip` that picks one of its channels.
+        output: The page's path, which ends in ``.html``.
+        tagger: A `Tagger`, its name or its folder.
+        device: Such as ``cpu`` or ``cuda``.
+        progress: Called with the seconds of audio just done.
+        overwrite: Replace a page that this call did not write, or that was changed since.
+
+    Example:
+        ``review("talk.flac", "talk.html")``
+    """
     audio = whole_file(audio)
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise DisflError(f"{output}: the page's name must end in .html")
-    with open_output(output, [audio.path]) as file:
+    with Outputs("report", [audio.path], overwrite) as outputs:
+        outputs.claim(output)
         cleaner, pictures, sound = Cleaner(tagger=tagger, device=device), _Pictures(), io.BytesIO()
         analysis = analyse(
             audio, cleaner.tagger.with_near_misses(_NEAR_MISS), cleaner.blocks.needs_voice, progress, pictures.add
@@ -115,4 +129,5 @@ def review(
             "tiles": pictures.tiles,
         }
         figures = pause_figures(analysis) | {"removed by disfl clean": f"{plan.removed_s:.1f} s"}
-        file.write(render("review.html", data=data, figures=figures, sound=base64.b64encode(sound.getvalue()).decode()))
+        page = render("review.html", data=data, figures=figures, sound=base64.b64encode(sound.getvalue()).decode())
+        outputs.write_text(output, page)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
-from disfl_plugin.events import ELO, FP, WORD, Event, Span, merge_spans, subtract_spans
+from disfl_plugin.events import ELO, FP, UNSURE, WORD, Event, Span, merge_spans, overlap, subtract_spans
 
 Match = Literal["widened", "overlap", "collar100", "collar200"]
 WIDENING_S = 0.25
@@ -108,16 +108,44 @@ class TaggingScore:
     elongated_words: Damage
 
 
+def _detect_beside_unsure(
+    found: Sequence[Span], expected: Sequence[Span], unsure: Sequence[Span], match: Match
+) -> Detection:
+    """As `detect`, but an unmatched span that overlaps an unsure one does not count as found."""
+    detection = detect(found, expected, match)
+    judged = [span for span in found if not any(overlap(span, place) > _EPSILON_S for place in unsure)]
+    if len(judged) == len(found):
+        return detection
+    # Of the largest matchings, one matches as many judged spans as can be, so the order of events changes nothing.
+    false_alarms = len(judged) - detect(judged, expected, match).matched
+    return Detection(detection.matched, detection.matched + false_alarms, detection.expected)
+
+
 def score_events(events: Sequence[Event], reference: Sequence[Event], match: Match = "widened") -> TaggingScore:
-    """Score one recording. Reference labels are ``FP``, ``ELO`` and ``word``; an ELO is a word too."""
+    """Score one recording.
+
+    Args:
+        events: What a tagger found.
+        reference: Labelled ``FP``, ``ELO``, ``word`` or ``unsure``. An ELO is a word too. An unsure span is no word,
+            and an unmatched event that overlaps one is no false alarm.
+        match: When a filler counts as found.
+
+    Returns:
+        The counts, which add up over recordings.
+
+    Example:
+        >>> score_events([Event(0, 1, FP), Event(4, 5, FP)], [Event(0, 1, FP), Event(4, 5, UNSURE)]).fillers
+        Detection(matched=1, found=1, expected=1)
+    """
 
     def spans(of: Sequence[Event], *labels: str) -> list[Span]:
         return [event.span for event in of if event.label in labels]
 
     removed = spans(events, FP)
+    unsure = spans(reference, UNSURE)
     return TaggingScore(
-        detect(removed, spans(reference, FP), match),
-        detect(spans(events, ELO), spans(reference, ELO)),
+        _detect_beside_unsure(removed, spans(reference, FP), unsure, match),
+        _detect_beside_unsure(spans(events, ELO), spans(reference, ELO), unsure, "overlap"),
         damage(spans(reference, ELO, WORD), removed),
         damage(spans(reference, ELO), removed),
     )

@@ -8,7 +8,7 @@ import torch
 from speechbrain.utils.data_pipeline import DynamicItem
 from torch import Tensor
 
-from disfl_plugin.annotations.results import Result, read_results
+from disfl_plugin.annotations.results import StoredResults
 from disfl_plugin.audio.channels import channel_index
 from disfl_plugin.audio.reading import audio_of_entry, read_audio
 from disfl_plugin.corpus.rows import manifest_item
@@ -56,7 +56,7 @@ class FilterItem(DynamicItem):
             super().__init__(list(takes), self._filter_unnamed, list(provides))
         self.mode, self.verbatim, self.inventory = mode, verbatim, load_inventory(language)
         self.events, self.channel = events, None if channel is None else channel_index(channel)
-        self.results = {result.id: result for result in read_results(events)} if events else {}
+        self.results = StoredResults(events) if events else None
         self.tagger = as_tagger(tagger) if mode in ("cut", "mute") and not events else None
 
     def _filter_unnamed(self, *values: Any) -> tuple[Tensor, str]:
@@ -66,7 +66,7 @@ class FilterItem(DynamicItem):
         if stop is not None:
             cells = {"wav": wav, "start": start, "end" if self.takes[-1] == "end" else "stop": stop}
             wav = manifest_item(Row.of_json(cells, name or str(wav)), Path()).clip
-        result = self._result(name) if self.events else None
+        result = self.results.of(name, self.channel) if self.results else None
         signal = read_audio(
             audio_of_entry(wav, self.channel if result is None or result.channel is None else result.channel)
         )
@@ -81,15 +81,11 @@ class FilterItem(DynamicItem):
         written = filler_sounds(tokens, self.inventory)
         if self.mode == "none" or (self.verbatim and not any(written)):
             return signal, transcript
-        spans = removable_spans(self.tagger.tag(signal).events if self.tagger else self.results[name].events)
+        tags = self.tagger.tag(signal) if self.tagger else result
+        spans = removable_spans(tags.events if tags else [])
         if any(written) and not (spans and _same_places(tokens, written, spans, signal)):
             return signal, transcript
         return filter_audio(signal, spans, self.mode)[0], without_fillers(transcript, self.inventory)
-
-    def _result(self, name: str) -> Result:
-        if name not in self.results:
-            raise DisflError(f"{self.events}: no result for {name}; run disfl tag on this dataset's manifest")
-        return self.results[name]
 
 
 def _same_places(tokens: list[str], written: list[str | None], spans: list[Span], signal: Tensor) -> bool:

@@ -1,1 +1,1 @@
-"""Files on disk: atomic writes, text and tables, the cache, the journal and model files."""
+"""Files on disk: atomic writes and the rule on overwriting, text and tables, the cache, the journal and model files."""

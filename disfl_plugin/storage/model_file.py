@@ -12,9 +12,21 @@ from torch import Tensor
 
 from disfl_plugin.errors import DisflError
 from disfl_plugin.storage.output import atomic_path, write_text
+from disfl_plugin.storage.overwriting import Outputs
 
 FORMAT_VERSION = 1
 SETTINGS, WEIGHTS = "model.json", "weights.safetensors"
+
+
+def check_model_output(folder: str | Path, source: str | Path | None, overwrite: bool) -> None:
+    """Refuse, before any training, a folder that holds a model. It is never the ``source`` model that is replaced.
+
+    A model gets no stamp, and so always counts as the user's work: the labels that taught it may be gone.
+    """
+    source_files = [Path(source), Path(source, SETTINGS), Path(source, WEIGHTS)] if source else []
+    outputs = Outputs("fit", source_files, overwrite)
+    for name in (SETTINGS, WEIGHTS):
+        outputs.claim(Path(folder, name))
 
 
 def save_model(folder: str | Path, kind: str, settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> None:

@@ -3,26 +3,29 @@
 import hashlib
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from disfl_plugin.annotations.results import CORPUS_RESULTS, words_to_json
+from disfl_plugin.annotations.results import CORPUS_RESULTS
 from disfl_plugin.audio.container import file_status
 from disfl_plugin.audio.progress import progress_bar
 from disfl_plugin.audio.reading import stated_duration
 from disfl_plugin.corpus.manifests import Item, check_distinct, find_inputs
+from disfl_plugin.corpus.naming import blank_annotation, files_read
 from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.storage.journal import Journal
-from disfl_plugin.storage.output import check_outside, open_output
+from disfl_plugin.storage.overwriting import Outputs
+from disfl_plugin.storage.stamps import Stamps
 from disfl_plugin.tagging.distributed import Team, joined_team, own_device
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-FAILURES, _JOURNAL = "failed.jsonl", "journal"
+FAILURES = "failed.jsonl"
+_JOURNAL = "journal"
 _OPENING_S = 0.3  # what a file costs whatever its length, as seconds of audio
 
 
@@ -43,16 +46,38 @@ def tag_corpus(
     channel: int | None = None,
     data_root: str | Path | None = None,
     explain: bool = False,
+    overwrite: bool = False,
 ) -> CorpusRun:
-    """`disfl tag MANIFEST -o DIR`. Under ``torchrun``, every process calls it with the same arguments."""
-    paths, folder = [inputs] if isinstance(inputs, str | Path) else inputs, Path(output)
-    check_outside(paths, [folder / name for name in (CORPUS_RESULTS, FAILURES, _JOURNAL)])
-    if (folder / CORPUS_RESULTS).exists() and not (folder / _JOURNAL).is_dir():
-        raise DisflError(f"{folder / CORPUS_RESULTS}: no corpus run left this here; choose another folder")
-    items, journal = find_inputs(paths, channel, data_root), Journal(folder / _JOURNAL)
+    """`disfl tag MANIFEST -o DIR`. Under ``torchrun``, every process calls it with the same arguments.
+
+    Args:
+        inputs: Manifests, folders or audio files.
+        output: The folder. What an earlier run left in its journal is not tagged again.
+        tagger: A `Tagger`, its name or its folder.
+        device: Such as ``cpu``. With ``cuda``, each process takes the GPU of its local rank.
+        channel: From 0, for the items that name none.
+        data_root: Where a manifest's relative paths start.
+        explain: Also write each feature's share in each decision.
+        overwrite: Replace results that were changed, or that cover recordings which now cannot be read.
+
+    Returns:
+        The counts of items.
+
+    Example:
+        ``tag_corpus("train.csv", "tags").failed``
+    """
+    paths = [inputs] if isinstance(inputs, str | Path) else inputs
+    folder = Path(output)
+    items = find_inputs(paths, channel, data_root)
     check_distinct(items)
+    journal = Journal(folder / _JOURNAL)
+    # The stamps lie with the journal, so that a copy of the folder resumes on any machine.
+    outputs = Outputs("tag corpus", files_read(paths, items), overwrite, Stamps(journal.folder))
+    _stamp_unstamped_results(folder, journal, outputs)
+    outputs.claim(folder / CORPUS_RESULTS)
+    outputs.claim(folder / FAILURES)
     loaded = as_tagger(tagger, own_device(device))
-    with joined_team() as team:
+    with joined_team() as team, outputs:
         if len(set(team.gather((loaded.model_id, explain, _digest([item.id for item in items]))))) > 1:
             raise DisflError("the processes differ in their inputs, model or precision; give each the same")
         model = loaded.model_id, explain
@@ -63,10 +88,49 @@ def tag_corpus(
         own = _own_share([items[index] for index in due], team)
         failures = _tag([(items[due[index]], keys[due[index]]) for index in own], loaded, journal, explain, team)
         failures = {key: reason for part in team.gather(failures) for key, reason in part.items()}
+        if failures and not overwrite:
+            failed_ids = {item.id for item, key in zip(items, keys, strict=True) if key in failures}
+            _check_nothing_is_lost(folder / CORPUS_RESULTS, failed_ids, all_failed=len(failed_ids) == len(items))
+            team.gather(None)  # every process has read the earlier results before they are replaced
         if not team.rank:
-            _write_results(folder, items, keys, journal, failures)
+            _write_results(folder, items, keys, journal, failures, outputs)
         team.gather(None)  # so that every process returns to finished files
     return CorpusRun(len(due) - len(failures), len(items) - len(due), len(failures))
+
+
+def _records(path: Path) -> Iterator[dict[str, Any]]:
+    """The lines of a file that a run wrote. Any other line gives an empty record."""
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                yield dict(json.loads(line))
+            except (ValueError, TypeError):
+                yield {}
+
+
+def _stamp_unstamped_results(folder: Path, journal: Journal, outputs: Outputs) -> None:
+    """Release 0.2 left no stamps. Its files are known as its own by the journal, which holds every result."""
+    results = folder / CORPUS_RESULTS
+    failures = folder / FAILURES
+    if not journal.folder.is_dir():
+        return
+    if results.is_file() and not outputs.stamps.of(results):
+        journalled = {_digest(entry) for _, entry in journal.entries()}
+        entries = ({name: line[name] for name in line if name not in ("audio", "id")} for line in _records(results))
+        if all(_digest(entry) in journalled for entry in entries):
+            outputs.adopt(results)
+    if failures.is_file() and not outputs.stamps.of(failures) and all("error" in line for line in _records(failures)):
+        outputs.adopt(failures)
+
+
+def _check_nothing_is_lost(results: Path, failed_ids: set[str], all_failed: bool) -> None:
+    """A wrong ``data_root``, or a drive that is not mounted, must not cost the results of an earlier run."""
+    for line in _records(results) if results.is_file() else ():
+        if all_failed or (line.get("id") or Path(line.get("audio", "")).stem) in failed_ids:
+            raise DisflError(
+                f"{results}: left as it was, since {len(failed_ids)} of the recordings cannot be read now; "
+                "check --data-root, or pass --overwrite to go on without them"
+            )
 
 
 def _digest(value: object) -> str:
@@ -102,24 +166,30 @@ def _tag(
     """Returns the reason for each failure. Those stay out of the journal, so that the next run tries them again."""
     clips, failures = [item.clip for item, _ in work], {}
     with journal.writing() as write, progress_bar([] if team.rank else clips) as (progress, clear_bar):
-        for (item, key), tags in zip(work, tagger.tag_all(clips, progress), strict=True):
+        for (_, key), tags in zip(work, tagger.tag_all(clips, progress), strict=True):
             if isinstance(tags, AudioError):
                 clear_bar()
                 logger.error("%s", tags)
                 failures[key] = str(tags)
             else:
-                channel = {} if item.clip.channel is None else {"channel": item.clip.channel}
-                write(key, channel | tags.to_json(explain) | words_to_json(tags.events))
+                write(key, tags.to_json(explain))
     return failures
 
 
 def _write_results(
-    folder: Path, items: Sequence[Item], keys: Sequence[str], journal: Journal, failures: dict[str, str]
+    folder: Path,
+    items: Sequence[Item],
+    keys: Sequence[str],
+    journal: Journal,
+    failures: dict[str, str],
+    outputs: Outputs,
 ) -> None:
     results = {key: json.dumps(value) for key, value in journal.entries()}  # as text, which takes far less memory
     if lost := [item for item, key in zip(items, keys, strict=True) if key not in results and key not in failures]:
         raise DisflError(f"{folder}: the result for {lost[0].id} is not here; all machines must share this folder")
-    with open_output(folder / CORPUS_RESULTS) as good, open_output(folder / FAILURES) as bad:
+    with outputs.open_text(folder / CORPUS_RESULTS) as good, outputs.open_text(folder / FAILURES) as bad:
         for item, key in zip(items, keys, strict=True):
             record = {"error": failures[key]} if key in failures else json.loads(results[key])
-            print(json.dumps(item.to_json() | record), file=bad if key in failures else good)
+            line = json.dumps(blank_annotation(item).identity_json() | record)
+            print(line, file=bad if key in failures else good)
+    outputs.commit(folder / CORPUS_RESULTS, folder / FAILURES)

@@ -2,15 +2,16 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import torch
 from torch import Tensor
 
+from disfl_plugin.annotations.annotation import Annotation
 from disfl_plugin.audio.prefetch import read_ahead, short_clips
 from disfl_plugin.audio.reading import Audio, Progress, read_audio, read_blocks
 from disfl_plugin.encoders.precision import dtype_of
@@ -28,18 +29,6 @@ from disfl_plugin.tagging.steady_voice import SteadyVoice
 from disfl_plugin.tagging.streaming import TagStream
 
 _SHIPPED = Path(__file__).parent / "models"
-
-
-@dataclass(frozen=True)
-class Tags:
-    duration: float
-    events: list[Event]
-
-    def to_json(self, explain: bool = False) -> dict[str, Any]:
-        return {
-            "duration": round(self.duration, 3),
-            "events": [event.to_json(explain) for event in self.events],
-        }
 
 
 class Tagger:
@@ -101,7 +90,7 @@ class Tagger:
         sample_rate: int = SAMPLE_RATE,
         progress: Progress | None = None,
         observe: Callable[[Tensor], None] | None = None,
-    ) -> Tags:
+    ) -> Annotation:
         """Tag a file, or a waveform at ``sample_rate``, of any length. ``observe`` is shown the rows."""
         samples = 0
 
@@ -127,7 +116,7 @@ class Tagger:
                 events += self.decision.events(batch)
         return _tags(samples, events)
 
-    def tag_all(self, audios: Iterable[Audio], progress: Progress | None = None) -> Iterator[Tags | AudioError]:
+    def tag_all(self, audios: Iterable[Audio], progress: Progress | None = None) -> Iterator[Annotation | AudioError]:
         """`tag` for each, in order and faster: short clips are decoded ahead and batched by length.
 
         A file that cannot be read gives its error in place of its tags.
@@ -144,11 +133,11 @@ class Tagger:
                     progress(result.duration)
                 yield result
 
-    def tag_batch(self, waveforms: Sequence[Tensor], sample_rate: int = SAMPLE_RATE) -> list[Tags]:
+    def tag_batch(self, waveforms: Sequence[Tensor], sample_rate: int = SAMPLE_RATE) -> list[Annotation]:
         """`tag` for each of these waveforms, with the short ones batched by length."""
-        return cast(list[Tags], list(self.tag_all([read_audio(waveform, sample_rate) for waveform in waveforms])))
+        return cast(list[Annotation], list(self.tag_all([read_audio(waveform, sample_rate) for waveform in waveforms])))
 
-    def _tag_windows(self, waveforms: Sequence[Tensor]) -> list[Tags]:
+    def _tag_windows(self, waveforms: Sequence[Tensor]) -> list[Annotation]:
         with self.source.inference():
             rows = map(as_rows, waveforms, self.source.batch(waveforms))
             found = [list(find_candidates([own], self.decision.features)) for own in rows]
@@ -171,9 +160,11 @@ class Tagger:
             return any(event.label == FP for event in self.decision.events([whole]))
 
 
-def _tags(samples: int, events: Iterable[Event | None]) -> Tags:
+def _tags(samples: int, events: Iterable[Event | None]) -> Annotation:
     duration = samples / SAMPLE_RATE
-    return Tags(duration, [replace(event, end=min(event.end, duration)) for event in events if event])
+    return Annotation(
+        duration=duration, events=[replace(event, end=min(event.end, duration)) for event in events if event]
+    )
 
 
 def as_tagger(tagger: Tagger | str | Path, device: str = "cpu") -> Tagger:

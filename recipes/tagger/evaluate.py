@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from disfl_plugin.annotations.annotation import Annotation
 from disfl_plugin.annotations.labels import read_labels
-from disfl_plugin.annotations.results import Result, words_to_json
 from disfl_plugin.audio.reading import Audio, read_audio
 from disfl_plugin.corpus.manifests import Item, find_inputs, read_manifest
 from disfl_plugin.events import ELO, FP, WORD, Event, overlap
@@ -48,7 +48,7 @@ def out_of_fold(items: list[Item], taggers: dict[int, Tagger], channel: str | No
 
 
 def scores(events: Events, labels: Events, items: list[Item]) -> dict[str, Any]:
-    results = [Result(name, found) for name, found in events.items()]
+    results = [Annotation(id=name, events=found) for name, found in events.items()]
     figures = score_tagging(results, labels, {item.id: item.speaker for item in items}, "widened")
     return {name: figure.to_json() for name, figure in figures.items()}
 
@@ -81,10 +81,7 @@ def evaluate(model: str, hparams: dict[str, Any]) -> dict[str, Any]:
     taggers = {fold: Tagger.load(output / "folds" / str(fold) / model) for fold in range(hparams["folds"])}
     calls, labels = read_manifest(data / "wuw2/utterances.csv"), read_labels(data / "wuw2/words.csv")
     events, aligned = out_of_fold(calls, taggers), [item for item in calls if item.id in labels]
-    lines = [
-        item.to_json() | {"events": [event.to_json() for event in events[item.id]]} | words_to_json(events[item.id])
-        for item in calls
-    ]
+    lines = [Annotation(audio=item.audio, id=item.id, events=events[item.id]).to_json() for item in calls]
     write_text(output / f"{model}.out-of-fold.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
     results: dict[str, Any] = {"wuw2": scores(events, labels, calls)}
     if model == "default":

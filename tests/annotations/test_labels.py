@@ -10,20 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from parselmouth.praat import call
 
-from disfl_plugin import DisflError
-from disfl_plugin.annotations.export import Track, write_tracks
+from disfl_plugin import DisflError, read_annotations
+from disfl_plugin.annotations.formats.registry import FORMATS
 from disfl_plugin.annotations.formats.textgrid import read_tiers
-from disfl_plugin.annotations.intervals import SUFFIXES, read_rows
 from disfl_plugin.annotations.labels import read_labels
 from disfl_plugin.cli.options import SAMPLE
 from disfl_plugin.events import Interval
+from tests.labelling import read_intervals, write_intervals
 
 TAGS = [Interval(0.5, 0.84, "FP"), Interval(1.25, 2.0, "ELO"), Interval(3601.5, 3602.125, "FP")]
 AWKWARD = 'he said "é", = 3\nxmin = "2"!'
-
-
-def intervals(path):
-    return [Interval(*row.span(), row["label"] or row["word"]) for row in read_rows(path)]
 
 
 def as_praat_has_it(path):
@@ -41,13 +37,13 @@ def as_we_have_it(path):
     return [(tier.name, tier.entries) for tier in read_tiers(path)]
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("suffix", FORMATS)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_every_format_round_trips_however_it_is_saved_again(suffix, encoding, tmp_path):
-    write_tracks(path := tmp_path / f"a{suffix.upper()}", "events", [Track("a b", "a b.wav", None, 4000, TAGS)])
-    assert intervals(path) == TAGS
+    write_intervals(path := tmp_path / f"a{suffix.upper()}", "events", TAGS, 4000)
+    assert read_intervals(path) == TAGS
     path.write_text("\n" + path.read_text() + "\n\n", encoding, newline="\r\n")
-    assert intervals(path) == TAGS
+    assert read_intervals(path) == TAGS
 
 
 @pytest.mark.parametrize("form", ["Save as text file", "Save as short text file"])
@@ -69,14 +65,14 @@ def test_adding_a_tier_keeps_the_others_as_praat_sees_them(form, text, tmp_path,
 def test_real_textgrids_read_as_in_praat(data, tmp_path):
     for source in sorted((data / "malay").glob("*.TextGrid")):
         assert as_we_have_it(source) == as_praat_has_it(source)
-        write_tracks(path := shutil.copy(source, tmp_path), "events", [Track("a", "", None, 3, TAGS[:2])])
+        write_intervals(path := shutil.copy(source, tmp_path), "events", TAGS[:2], 3)
         assert as_praat_has_it(path)[:-1] == as_praat_has_it(source)
 
 
 @given(text=st.text(st.characters(exclude_categories=["C", "Z"]) | st.sampled_from('"\n !='), min_size=1))
 def test_any_text_survives_a_textgrid(text, tmp_path_factory):
     path = tmp_path_factory.mktemp("grid") / "a.TextGrid"
-    write_tracks(path, "events", [Track("a", "", None, 2, [Interval(0, 2, text)])])
+    write_intervals(path, "events", [Interval(0, 2, text)], 2)
     assert as_we_have_it(path) == as_praat_has_it(path) == [("events", [(0, 2, text)])]
 
 
@@ -97,17 +93,17 @@ def test_nist_files_as_other_tools_write_them(tmp_path):
 def test_a_transcript_is_exported_with_every_word(suffix, tmp_path, disfl):
     path = tmp_path / f"a{suffix}"
     said = json.loads(disfl("transcribe", SAMPLE, "--format", "jsonl", "--export", path)[1])
-    rows = read_rows(path, ["recognised"])
-    assert " ".join(row["word"] for row in rows) == said["text"]
-    assert rows[0].span()[0] == pytest.approx(said["words"][0]["start"], abs=1e-3)
+    words = read_intervals(path, ["recognised"])
+    assert " ".join(word.label for word in words) == said["text"]
+    assert words[0].start == pytest.approx(said["words"][0]["start"], abs=1e-3)
 
 
 def test_subtitles_keep_markup_as_text_and_lose_no_cue(tmp_path):
-    write_tracks(path := tmp_path / "a.vtt", "recognised", [Track("a", "", None, 2, [Interval(0, 1, "<b>a & b-->")])])
-    assert "<b>" not in path.read_text() and read_rows(path)[0]["word"] == "<b>a & b-->"
+    write_intervals(path := tmp_path / "a.vtt", "recognised", [Interval(0, 1, "<b>a & b-->")], 2)
+    assert "<b>" not in path.read_text() and read_intervals(path)[0].label == "<b>a & b-->"
     (tmp_path / "a.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\none\n\n2\n00:03 --> later\ntwo\n")
-    with pytest.raises(DisflError, match="1 of its cues"):
-        read_rows(tmp_path / "a.srt")
+    with pytest.raises(DisflError, match="line 6: the cue's times"):
+        read_annotations(tmp_path / "a.srt")
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from disfl_plugin import Cleaner, DisflError, Transcriber
-from disfl_plugin.annotations.export import Track, write_tracks
-from disfl_plugin.annotations.intervals import read_rows, within
+from disfl_plugin import Cleaner, DisflError, Transcriber, read_annotations
+from disfl_plugin.annotations.picking import fitted
 from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.cleaning.block_model import BlockModel
 from disfl_plugin.cleaning.blocks import PAPER_FEATURES, Block, find_blocks, measure, propagate
@@ -23,6 +22,7 @@ from disfl_plugin.cli.options import SAMPLE
 from disfl_plugin.events import Interval, overlap
 from disfl_plugin.transforms import Pitch
 from tests.filtering.test_filter import FLUENT
+from tests.labelling import read_intervals, write_intervals
 
 GAP_S = 3.3  # between the sample's two sentences
 CUTS = [Interval(0.5, 0.8, "filler"), Interval(2.0, 2.25, '=1+1 "x"')]
@@ -134,8 +134,8 @@ def test_lossy_formats_are_written(cleaner, sample, tmp_path, suffix):
 
 @pytest.mark.parametrize("name", ["cuts.json", "cuts.txt", "cuts.TextGrid", "cuts.csv"])
 def test_a_cut_list_round_trips(name, tmp_path):
-    write_tracks(tmp_path / name, "cuts", [Track("a", "a.wav", None, 3, CUTS)])
-    first, second = within(read_rows(tmp_path / name, ["cuts"]), 3)
+    write_intervals(tmp_path / name, "cuts", CUTS, 3)
+    first, second = read_intervals(tmp_path / name, ["cuts"])
     assert [first, second] == CUTS
     if name.endswith("Grid"):
         assert (
@@ -145,7 +145,7 @@ def test_a_cut_list_round_trips(name, tmp_path):
     with pytest.raises(
         DisflError, match=r"(row 3|line 2|label 2): ends at 2.25 s, after the audio|made for a recording of 3"
     ):
-        within(read_rows(tmp_path / name), 1)
+        fitted(read_annotations(tmp_path / name)[0], 1, name)
 
 
 def test_corrections_overrule_the_tagger_and_their_words_are_never_cut(cleaner, tmp_path):
@@ -159,8 +159,8 @@ def test_corrections_overrule_the_tagger_and_their_words_are_never_cut(cleaner, 
 
 def test_lists_that_are_not_this_recordings_cuts_are_refused(cleaner, tmp_path):
     for tier in ("words", "phones"):
-        write_tracks(tmp_path / "a.TextGrid", tier, [Track("a", "", None, 7, CUTS)])
-    write_tracks(tmp_path / "a.json", "cuts", [Track("a", "", None, 30, CUTS)])
+        write_intervals(tmp_path / "a.TextGrid", tier, CUTS, 7)
+    write_intervals(tmp_path / "a.json", "cuts", CUTS, 30)
     (tmp_path / "a.csv").write_text("ID,start,end\nother,1,2\n")
     for name, cause in [
         ("a.TextGrid", "which of its tiers"),

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 import soundfile
 
-from disfl_plugin.annotations.export import Track, write_tracks
 from disfl_plugin.annotations.labels import read_labels
 from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.cli.options import SAMPLE
@@ -20,6 +19,7 @@ from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.tagging.training.corpus import load_clips
 from disfl_plugin.tagging.training.lessons import read_lessons
 from tests.conftest import ROOT
+from tests.labelling import write_intervals
 
 
 def prepare(script, data, output, *options):
@@ -108,7 +108,7 @@ def test_doreco_has_fillers_and_lengthenings(tmp_path):
     shutil.copy(SAMPLE, tmp_path / "story.flac")
     words = [(1, 1.5, "book"), (1.5, 1.7, "<p:>"), (1.7, 2.1, "<<fp>uh>"), (2.1, 2.8, "<<pr>a>"), (4, 5, "<<ui>>")]
     for tier in ("wd@S1", "ph@S1"):
-        write_tracks(tmp_path / "story.TextGrid", tier, [Track("", "", None, 6, [Interval(*word) for word in words])])
+        write_intervals(tmp_path / "story.TextGrid", tier, [Interval(*word) for word in words], 6)
     arguments = "textgrids.py", tmp_path, (out := tmp_path / "out"), "--label_map", ROOT / "recipes/corpora/doreco.yaml"
     prepare(*arguments)
     (item,) = read_transcribed(out / "utterances.csv")

@@ -152,4 +152,4 @@ def test_an_input_is_not_overwritten(built, disfl):
     code, _, err = disfl(
         "lexicon", built.parent / "text.txt", "--pronunciations", built / "kaldi/lexicon.txt", "-o", built
     )
-    assert code == 1 and "where the output goes" in err and (built / "kaldi/lexicon.txt").read_bytes() == before
+    assert code == 1 and "an input of the run" in err and (built / "kaldi/lexicon.txt").read_bytes() == before

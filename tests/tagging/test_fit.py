@@ -5,13 +5,13 @@ import soundfile
 import torch
 
 from disfl_plugin import DisflError, Tagger
-from disfl_plugin.annotations.export import Track, write_tracks
 from disfl_plugin.cli.options import SAMPLE
 from disfl_plugin.corpus.manifests import find_inputs
 from disfl_plugin.events import Interval, overlap
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.tagging.training.lessons import read_lessons
 from disfl_plugin.tagging.training.sounds import sped_up
+from tests.labelling import write_intervals
 from tests.speechbrain.test_speechbrain import VERBATIM
 
 
@@ -43,7 +43,7 @@ def test_corrections_teach_a_new_filler_and_unteach_an_old_one(disfl, tagger, sa
 @pytest.mark.parametrize("name", ["a.TextGrid", "a.txt", "a.csv"])
 def test_every_label_format_gives_the_same_lesson(name, tmp_path):
     labels = [Interval(0.5, 1, "book"), Interval(1.5, 2, "Uh,"), Interval(3, 4, "fp"), Interval(4, 5, "ELO")]
-    write_tracks(tmp_path / name, "events", [Track("a", "", None, 7, labels)])
+    write_intervals(tmp_path / name, "events", labels, 7)
     lesson = lesson_of(SAMPLE, tmp_path / name)
     assert lesson.complete and [event.label for event in lesson.labels] == ["word", "FP", "FP", "ELO"]
 

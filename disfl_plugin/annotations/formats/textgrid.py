@@ -12,15 +12,29 @@ from typing import Any, NamedTuple
 
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
+from disfl_plugin.annotations.annotation import Annotation
+from disfl_plugin.annotations.formats.rows import Entry, channel_of, gathered, spoken
+from disfl_plugin.annotations.tiers import CUTS, HITS, LABEL_TIERS, WORD_TIERS, spans_of, text_of
+from disfl_plugin.audio.channels import channel_name
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import Interval
-from disfl_plugin.storage.tables import Row
+from disfl_plugin.events import Event, Interval
 from disfl_plugin.storage.text import read_text
 
-_TRANSCRIPT_TIERS = ("words", "phones", "recognised")
+_TRANSCRIPT_TIERS = (*WORD_TIERS, "phones")
+_ROLES = "|".join([*LABEL_TIERS, *_TRANSCRIPT_TIERS, CUTS, HITS])
+# "events B" is a channel's tier. "Ann - words" is a speaker's, as the Montreal Forced Aligner names it.
+_TIER_NAME = re.compile(rf"(?:(.+) - )?({_ROLES})(?: ([ab]|left|right|[0-9]+))?", re.IGNORECASE)
 _INTERVALS, _POINTS = "IntervalTier", "TextTier"
 # To Praat, a file is its texts and its free-standing numbers. All else, such as "xmin =", is comment.
 _TOKEN = re.compile(r'"((?:[^"]++|"")*+)"|![^\n]*|([-+]?\.?\d[^\s"]*)|[^\s="]+')
+
+
+class Role(NamedTuple):
+    """What a tier's name says: what it holds, in lower case, and whose it is."""
+
+    holds: str
+    channel: str
+    speaker: str
 
 
 class Tier(NamedTuple):
@@ -33,10 +47,11 @@ class Tier(NamedTuple):
     entries: list[tuple[Any, ...]]
 
     @property
-    def role(self) -> tuple[str, str]:
-        """Its name in lower case, and the channel that ends it, as in "events B"."""
-        parts = re.fullmatch(r"(events|recognised|hits|cuts) ([ab]|\d+)", self.name.lower())
-        return (parts[1], parts[2]) if parts else (self.name.lower(), "")
+    def role(self) -> Role:
+        parts = _TIER_NAME.fullmatch(self.name.strip())
+        if not parts:
+            return Role(self.name.lower(), "", "")
+        return Role(parts[2].lower(), parts[3] or "", parts[1] or "")
 
     @property
     def intervals(self) -> list[Interval]:
@@ -91,33 +106,65 @@ def read_tiers(path: str | Path) -> list[Tier]:
     return tiers
 
 
-def tier_rows(path: str | Path, wanted: Sequence[str]) -> list[Row]:
+def read(path: Path, wanted: Sequence[str] = LABEL_TIERS) -> list[Annotation]:
     """The first of the ``wanted`` tiers that it has, for each channel, or else its only tier of intervals."""
-    every = read_tiers(path)
-    tiers = [tier for tier in every if tier.kind == _INTERVALS]
-    named = next(filter(None, ([tier for tier in every if tier.role[0] == name] for name in wanted)), [])
-    if not named and tiers and (len(tiers) > 1 or tiers[0].role[0] in _TRANSCRIPT_TIERS):
-        names = ", ".join(tier.name for tier in tiers)  # a transcript must not be taken for labels
-        raise DisflError(f"{path}: which of its tiers ({names}) has the labels? Name one that has them '{wanted[0]}'")
-    rows = []
-    for tier in named or tiers or every[:1]:
+    tiers = _chosen(path, read_tiers(path), wanted)
+    entries = []
+    for tier in tiers:
         if tier.kind == _POINTS:
             raise DisflError(f"{path}: the tier {tier.name} has points, and a label needs a start and an end")
-        name, channel = tier.role
-        column = "word" if name in _TRANSCRIPT_TIERS else "label"
-        for number, (start, end, label) in enumerate(tier.intervals, 1):
-            cells = {"start": str(start), "end": str(end), "channel": channel, column: label}
-            rows.append(Row(cells, f"{path}, tier {tier.name}, label {number}"))
-    return rows
+        role = tier.role
+        for number, (start, end, text) in enumerate(tier.intervals, 1):
+            place = f"{path}, tier {tier.name}, label {number}"
+            if not 0 <= start <= end:
+                raise DisflError(f"{place}: it runs from {start:g} to {end:g} s, which is no span of a recording")
+            if role.holds in _TRANSCRIPT_TIERS:
+                span = spoken(text, start, end, place, role.speaker)
+            else:
+                span = Event(start, end, text, speaker=role.speaker, place=place)
+            entries.append(Entry(span, channel=role.channel))
+    # An empty tier says that its channel was labelled, and has nothing.
+    return gathered(entries) + [Annotation(channel=channel_of(t.role.channel)) for t in tiers if not t.intervals]
 
 
-def with_tier(path: str | Path, name: str, intervals: Sequence[Interval], duration_s: float) -> str:
-    """The text of the TextGrid at ``path``, or of a new one, with this tier in it."""
-    tiers = [tier for tier in read_tiers(path) if tier.name != name] if Path(path).exists() else []
-    start, end = min([0.0, *(tier.start for tier in tiers)]), max([duration_s, *(tier.end for tier in tiers)])
+def _chosen(path: Path, tiers: list[Tier], wanted: Sequence[str]) -> list[Tier]:
+    for name in wanted:
+        if named := [tier for tier in tiers if tier.role.holds == name]:
+            return named
+    of_intervals = [tier for tier in tiers if tier.kind == _INTERVALS]
+    is_transcript = any(tier.role.holds in _TRANSCRIPT_TIERS for tier in of_intervals)
+    if len(of_intervals) > 1 or is_transcript:  # a transcript must not be taken for labels
+        names = ", ".join(tier.name for tier in of_intervals)
+        raise DisflError(f"{path}: which of its tiers ({names}) has the labels? Name one that has them '{wanted[0]}'")
+    return of_intervals or tiers[:1]
+
+
+def tier_name(tier: str, channel: int | None) -> str:
+    return tier if channel is None else f"{tier} {channel_name(channel)}"
+
+
+def tier_content(path: Path, name: str) -> bytes:
+    """What replacing the tier would lose. Saving the file again in Praat does not change it."""
+    entries = [entry for tier in read_tiers(path) if tier.name == name for entry in tier.entries]
+    if not any(text.strip() for *_, text in entries) and len(entries) <= 1:
+        return b""
+    return repr([([round(time_s, 6) for time_s in times], text) for *times, text in entries]).encode()
+
+
+def write(annotations: Sequence[Annotation], tier: str, others: Sequence[Tier] = ()) -> str:
+    """A TextGrid with the ``others`` and this tier, which takes the place of one of the same name."""
+    (annotation,) = annotations
+    name = tier_name(tier, annotation.channel)
+    intervals = [Interval(*span.span, text_of(span)) for span in spans_of(annotation, tier)]
+    tiers = [other for other in others if other.name != name]
+    duration_s = annotation.duration
+    if not math.isfinite(duration_s):
+        duration_s = max((interval.end for interval in intervals), default=0.0)
+    start = min([0.0, *(other.start for other in tiers)])
+    end = max([duration_s, *(other.end for other in tiers)])
     tiers.append(Tier(_INTERVALS, name, start, end, _end_to_end(intervals, start, end)))
     keys = "class", "name", "xmin", "xmax", "entries"
-    grid = {"xmin": start, "xmax": end, "tiers": [dict(zip(keys, tier, strict=True)) for tier in tiers]}
+    grid = {"xmin": start, "xmax": end, "tiers": [dict(zip(keys, each, strict=True)) for each in tiers]}
     return str(getTextgridAsStr(grid, "long_textgrid", False, minimumIntervalLength=None))
 
 

@@ -12,11 +12,11 @@ from torch.nn.utils.rnn import pad_sequence
 
 from disfl_plugin.corpus.manifests import find_inputs
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import ELO, FP, Event, overlap
+from disfl_plugin.events import ELO, FP, UNSURE, Event, overlap
 from disfl_plugin.functional.grid import FRAME_RATE, FRAME_SAMPLES, frames_of
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.scoring.events import Damage, Detection, score_events, total
-from disfl_plugin.storage.output import check_outside
+from disfl_plugin.storage.model_file import check_model_output
 from disfl_plugin.tagging.candidates import find_candidates
 from disfl_plugin.tagging.evidence import EncoderEvidence
 from disfl_plugin.tagging.network import LOGITS, Evidence, EvidenceNetwork
@@ -70,6 +70,9 @@ class Adaptation:
 def _targets(lesson: Lesson, frames: int) -> Tensor:
     targets = torch.tensor([0.0 if lesson.complete else _UNKNOWN, _UNKNOWN]).repeat(frames, 1)
     for event in sorted(lesson.labels, key=lambda event: event.label == FP):  # a turn's label may cover a filler's
+        if event.label == UNSURE:
+            targets[frames_of(event.span)] = _UNKNOWN
+            continue
         targets[frames_of(event.span), 0] = float(event.label == FP)
         # A label on a whole word does not say which of its sounds is held; a correction on the page does.
         if event.label == FP or not lesson.complete:
@@ -204,11 +207,29 @@ def fit(
     device: str = "cpu",
     channel: int | None = None,
     data_root: str | Path | None = None,
+    overwrite: bool = False,
 ) -> Adaptation:
-    """Adapt ``tagger`` and save it as the model folder ``output``. Labels are found as docs/adapting.md says."""
-    if Path(output).is_file():
-        raise DisflError(f"{output}: this is a file, and a model is a folder")
-    check_outside([None if isinstance(tagger, Tagger) or not Path(tagger).exists() else tagger], [Path(output)])
+    """Adapt a tagger to your speakers or language, and save it.
+
+    Args:
+        audio: Recordings, folders or manifests.
+        output: The model folder to write.
+        labels: Corrections, label files or verbatim transcripts. By default, the file beside each recording.
+        tagger: The one to start from: a `Tagger`, its name or its folder.
+        language: Says which written words are fillers.
+        partial: Not every filler is labelled, so only the labelled spans are learnt from.
+        device: Such as ``cpu`` or ``cuda``.
+        channel: From 0, for the recordings that name none.
+        data_root: Where a manifest's relative paths start.
+        overwrite: Replace a model that is in ``output`` already.
+
+    Returns:
+        The new tagger, with the scores before and after.
+
+    Example:
+        ``fit(["talk.flac"], "my-model", ["talk.corrections.json"]).after``
+    """
+    check_model_output(output, None if isinstance(tagger, Tagger) else tagger, overwrite)
     lessons = read_lessons(find_inputs(audio, channel, data_root), labels, load_inventory(language), partial)
     if not any(label.label == FP or not lesson.complete for lesson in lessons for label in lesson.labels):
         raise DisflError("no label is a filler: write FP, or a filler's spelling in the language that you give")

@@ -2,7 +2,6 @@
 
 import logging
 import tempfile
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,21 +9,22 @@ from pathlib import Path
 
 from torch import Tensor
 
-from disfl_plugin.annotations.export import WITH_IDS
-from disfl_plugin.annotations.intervals import names_of, on_channel, read_rows, within
-from disfl_plugin.annotations.labels import LABEL_TIERS, with_kinds
+from disfl_plugin.annotations.formats.registry import FORMATS
+from disfl_plugin.annotations.labels import as_reference
+from disfl_plugin.annotations.picking import LabelSet, fitted
 from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.corpus.folders import Neighbours, transcript_in
 from disfl_plugin.corpus.manifests import Item
+from disfl_plugin.corpus.naming import blank_annotation
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import FP, SAMPLE_RATE, WORD, Event
 from disfl_plugin.lexicon.inventory import Inventory
-from disfl_plugin.storage.tables import Row
 from disfl_plugin.tagging.training.corpus import Labeller
 from disfl_plugin.tagging.training.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 
+_NO_ID = "(no ID)"
 _BESIDE = (".corrections.json", ".textgrid", ".txt", ".csv", ".lab", ".ctm", ".rttm", ".srt", ".vtt")
 
 
@@ -45,7 +45,7 @@ class _Reader:
         self.given, self.alone, self.inventory, self.partial, self.cache = given, alone, inventory, partial, cache
         self.neighbours = Neighbours()
         self.used: set[Path | None] = set()
-        self.rows: dict[Path, dict[str, list[Row]]] = {}  # of each file, by ID
+        self.label_sets: dict[Path, LabelSet] = {}
 
     @cached_property
     def labeller(self) -> Labeller:
@@ -63,8 +63,10 @@ class _Reader:
         audio = Path(item.clip.path)
         if named := [path for path in self.given if path.name.lower().startswith(f"{audio.stem.lower()}.")]:
             return named[0]
-        if len(self.given) == 1 and (self.alone or self.given[0].suffix.lower() in WITH_IDS):
-            return self.given[0]
+        if len(self.given) == 1:
+            label_format = FORMATS.get(self.given[0].suffix.lower())
+            if self.alone or (label_format and label_format.has_ids):
+                return self.given[0]
         if item.transcript is not None:
             return None
         if found := self.neighbours.of(audio, _BESIDE):
@@ -73,28 +75,24 @@ class _Reader:
             f"{item.audio}: no labels; give --labels, or put {audio.stem}.TextGrid (or .txt, .csv, .lab) beside it"
         )
 
-    def _own_rows(self, item: Item, path: Path) -> list[Row] | None:
-        """None if the file has IDs and this recording's is not among them."""
-        if path not in self.rows:
-            self.rows[path] = defaultdict(list)
-            for row in read_rows(path, LABEL_TIERS):
-                self.rows[path][row.get("id", "")].append(row)
-        by_id = self.rows[path]
-        rows = [row for name in ["", *names_of(item.id, item.audio)] for row in by_id.get(name, [])]
-        if any(by_id):
-            return on_channel(rows, item.clip.channel) or None
-        if not self.alone and not path.name.lower().startswith(Path(item.clip.path).stem.lower()):
-            raise DisflError(f"{path}: labels for several recordings need an ID column")
-        return rows
+    def _label_set(self, item: Item, path: Path) -> LabelSet:
+        """Labels without IDs are the recording's if it is alone, or if their file is named after it."""
+        if path not in self.label_sets:
+            audio = Path(item.clip.path)
+            is_named_after = path.name.lower().startswith(f"{audio.stem.lower()}.")
+            labels = LabelSet.read(path, default_name=audio.name if self.alone or is_named_after else _NO_ID)
+            if _NO_ID in labels.by_name:
+                raise DisflError(f"{path}: labels for several recordings need an ID column")
+            self.label_sets[path] = labels
+        return self.label_sets[path]
 
     def _labelled(self, item: Item, path: Path) -> Lesson | None:
-        if (rows := self._own_rows(item, path)) is None:
-            logger.warning("%s: left out, since no row of %s has the ID %s", item.audio, path, item.id)
+        own = self._label_set(item, path).pick(blank_annotation(item))
+        if own is None:
+            logger.warning("%s: left out, since no row of %s has the ID %s and its channel", item.audio, path, item.id)
             return None
         waveform = read_audio(item.clip)
-        labels = [
-            Event(*interval) for interval in within(with_kinds(rows, self.inventory), len(waveform) / SAMPLE_RATE)
-        ]
+        labels = fitted(as_reference(own, self.inventory), len(waveform) / SAMPLE_RATE, path).events
         return Lesson(waveform, labels, not self.partial and path.suffix.lower() != ".json", item.speaker)
 
     def _aligned(self, item: Item, transcript: str) -> Lesson | None:
