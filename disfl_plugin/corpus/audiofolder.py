@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from disfl_plugin.corpus.rows import json_row
+from disfl_plugin.corpus.rows import OPTIONAL_COLUMNS, json_row
 from disfl_plugin.storage.limits import MANIFEST_BYTES
 from disfl_plugin.storage.tables import Row, read_table
 from disfl_plugin.storage.text import numbered_lines, parse_json, read_text
@@ -27,6 +27,6 @@ def _rows(path: Path) -> list[Row]:
     if path.suffix not in (".csv", ".jsonl") or not _NAMES_FILES.match(read_text(path, MANIFEST_BYTES)):
         return []
     if path.suffix == ".csv":
-        return read_table(path, ["file_name"], MANIFEST_BYTES)
+        return read_table(path, ["file_name"], MANIFEST_BYTES, OPTIONAL_COLUMNS)
     entries = ((parse_json(line, place), place) for line, place in numbered_lines(path, MANIFEST_BYTES))
     return [json_row(entry, place) for entry, place in entries if isinstance(entry, dict)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from disfl_plugin.corpus.item import Item
 from disfl_plugin.corpus.manifests import find_inputs, read_manifest
-from disfl_plugin.corpus.rows import manifest_item
+from disfl_plugin.corpus.rows import AUDIO_COLUMNS, OPTIONAL_COLUMNS, manifest_item
 from disfl_plugin.errors import DisflError
 from disfl_plugin.storage.tables import Row, read_table
 
@@ -31,7 +31,10 @@ def read_clips(source: str | Path, classes: Mapping[str, Collection[str]], ignor
 
 def _labelled(source: Path) -> list[Item]:
     if not source.is_dir():
-        return [manifest_item(row, source.parent) for row in read_table(source, ["wav", "label"])]
+        return [
+            manifest_item(row, source.parent)
+            for row in read_table(source, [AUDIO_COLUMNS, "label"], optional=OPTIONAL_COLUMNS)
+        ]
     if (source / "clips.csv").exists():
         return _labelled(source / "clips.csv")
     if (source / "words.csv").exists() and (source / "utterances.csv").exists():

@@ -11,7 +11,7 @@ TRANSCRIPT_COLUMNS = (
     *("wrd", "words", "text", "transcript"),
     *("transcription", "sentence", "txt", "raw_text", "normalized_text"),
 )
-_SPEAKER_COLUMNS = ("spk_id", "spk id", "speaker", "speaker_id", "speaker id", "client_id")
+SPEAKER_COLUMNS = ("spk_id", "speaker", "speaker_id", "client_id")
 _NO_SPEAKER = ("", "N/A")  # GigaSpeech has the latter in every row
 
 
@@ -51,5 +51,5 @@ class Item:
         return {"audio": self.audio}
 
     def _named_speaker(self) -> str | None:
-        names = (self.row.get(column, "") for column in _SPEAKER_COLUMNS)
+        names = (self.row.get(column, "") for column in SPEAKER_COLUMNS)
         return next((name for name in names if name not in _NO_SPEAKER), None)

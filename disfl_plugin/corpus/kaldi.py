@@ -29,6 +29,8 @@ def kaldi_rows(folder: Path, folders: Sequence[Path]) -> list[Row]:
     if not recordings:
         raise DisflError(f"{folder / RECORDINGS}: the file is empty")
     segments = _table(folder / "segments")
+    if not segments and (folder / "segments").exists():
+        raise DisflError(f"{folder / 'segments'}: the file is empty; if whole recordings are meant, remove it")
     columns = {"wrd": _table(folder / "text"), "spk_id": _table(folder / "utt2spk")}
     sources: dict[str, Source] = {}
     rows = []

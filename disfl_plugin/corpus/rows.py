@@ -12,8 +12,8 @@ from typing import Any
 from disfl_plugin.audio.channels import SIDES, channel_name
 from disfl_plugin.audio.clip import Clip
 from disfl_plugin.audio.container import header_if_readable
-from disfl_plugin.corpus.item import Item
-from disfl_plugin.corpus.times import SAME_LENGTH_S, clip_of
+from disfl_plugin.corpus.item import SPEAKER_COLUMNS, TRANSCRIPT_COLUMNS, Item
+from disfl_plugin.corpus.times import clip_of, is_within_recording
 from disfl_plugin.storage.tables import Row
 
 # The first of these that a row has is used.
@@ -21,18 +21,27 @@ AUDIO_COLUMNS = (
     *("wav", "audio_filepath", "audio_path", "audio_file", "audio_filename", "wav_path", "wav_filename"),
     *("file_name", "path", "audio", "file_path", "filepath", "filename", "file"),
 )
+OPTIONAL_COLUMNS = (*TRANSCRIPT_COLUMNS, *SPEAKER_COLUMNS, "channel_index", "begin_time", "wav_opts")
+_NESTED_TIMES = ("start", "begin", "offset", "end", "stop", "start_time", "end_time")
+_NOT_TIMES = ("", "id", "fold", *SPEAKER_COLUMNS)
+_NUMBER = re.compile(r"\d[\d.,:]*")
 _ROOT_NAME = r"\w*(?:root|folder|dir|path)"
 _DATA_ROOT = re.compile(rf"(?:\$?\{{{_ROOT_NAME}\}}|\${_ROOT_NAME}\b|\$data_(?:root|folder))/*", re.IGNORECASE)
 _CHANNEL_NUMBER = re.compile(r"(?:ch|channel)?[ _]?\d+(?:[.,]0+)?")
 
 
 def json_row(entry: Mapping[str, Any], place: str) -> Row:
-    """A row from a JSON object, whose ``words`` may be a list: of the words, or of objects with their times."""
-    words = entry.get("words")
-    if isinstance(words, list):
-        is_text = all(isinstance(word, str) for word in words)
-        entry = {**entry, "words": " ".join(words) if is_text else None}
-    return Row.of_json(entry, place)
+    """A row from a JSON object, which may have lists and objects where a table has text."""
+    cells = dict(entry)
+    if isinstance(words := cells.get("words"), list):  # of the words, or of objects with their times
+        cells["words"] = " ".join(words) if all(isinstance(word, str) for word in words) else None
+    for key, value in entry.items():
+        # Times that are nested must be seen too, or the row would pass for a whole file.
+        if isinstance(value, dict):
+            cells |= {f"{key}_{edge}": value[edge] for edge in _NESTED_TIMES if edge in value}
+        elif key == "segment" and isinstance(value, list) and len(value) == 2:
+            cells |= {key: None, f"{key}_start": value[0], f"{key}_end": value[1]}
+    return Row.of_json(cells, place)
 
 
 def first_existing(path: str, folders: Sequence[Path]) -> str:
@@ -88,18 +97,24 @@ def _renamed(item: Item, by_path: bool) -> Item:
 
 
 def _check_whole_files(items: Sequence[Item]) -> None:
-    """One file with two durations is a file of segments, whatever their time columns are called."""
+    """Rows that give one file other words or durations, and other numbers, are segments whatever their columns."""
     first_of: dict[Clip, Item] = {}
     for item in items:
-        if not item.clip.is_whole or not item.row.get("duration"):
-            continue
-        first = first_of.setdefault(item.clip, item)
+        first = first_of.setdefault(item.clip, item) if item.clip.is_whole else item
         if first is item:
             continue
-        if abs(first.row.number("duration", "s") - item.row.number("duration", "s")) > SAME_LENGTH_S:
+        numbers = (column for column, cell in item.row.items() if _NUMBER.fullmatch(cell))
+        differing = [
+            column
+            for column in numbers
+            if item.row[column] != first.row.get(column)
+            and column not in _NOT_TIMES
+            and not is_within_recording(column)
+        ]
+        if len(differing) >= 2 and ("duration" in differing or item.transcript != first.transcript):
             raise item.row.error(
-                f"an earlier row gives {item.audio} another duration, but neither has a start that is understood; "
-                "name the columns start and end for seconds, or start and stop for samples"
+                f"{item.audio} is in an earlier row too, and {' and '.join(differing[:2])} may be times that are not "
+                "understood; name the columns start and end for seconds, or start and stop for samples"
             )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from disfl_plugin.audio.clip import sample_rate_of
 from disfl_plugin.corpus.item import Item
-from disfl_plugin.corpus.rows import AUDIO_COLUMNS, json_row
+from disfl_plugin.corpus.rows import AUDIO_COLUMNS, OPTIONAL_COLUMNS, json_row
 from disfl_plugin.corpus.times import edge_columns
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import to_samples
@@ -17,7 +17,7 @@ _WAV_OPTION = re.compile(r"\b(start|stop):(\S+)")
 
 
 def csv_rows(path: Path) -> list[Row]:
-    rows = read_table(path, [AUDIO_COLUMNS], MANIFEST_BYTES)
+    rows = read_table(path, [AUDIO_COLUMNS], MANIFEST_BYTES, OPTIONAL_COLUMNS)
     for row in rows:
         # The extended CSV of SpeechBrain's first recipes has "start:10000 stop:26000" in one cell.
         if options := dict(_WAV_OPTION.findall(row.get("wav_opts", ""))):

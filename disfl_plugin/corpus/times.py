@@ -18,16 +18,14 @@ _TIME_COLUMN = re.compile(
 _OTHER_NAMES = {"tmin": "start", "tmax": "end", "xmin": "start", "xmax": "end"}
 # Names that may place a segment, in a way that is not understood.
 _TIME_LIKE = re.compile(
-    r"start|begin|offset|onset|d[eé]but|inicio|anfang"
+    r"(?<!re)start|begin(?!ner)|offset|onset|d[eé]but|inicio|anfang"
     r"|(?<![a-z])(?:beg|end|ende|stop|fin|finish|from|to|until|t[012])(?:time|pos|frame|sample|ms|sec|(?![a-z]))"
     r"|^(?:time|timestamp|timecode|span|range|interval|position|seek|in|out)s?(?:[^a-z]+(?:s|sec|ms))?[^a-z]*$"
 )
 _TIME_VALUE = re.compile(r"[\[(]?\d[\d.,:; ]*(?:(?:-|-->|to) *\d[\d.,:]*)?(?:e[+-]?\d+)? ?(?:m?s|sec)?[\])]?")
-# Where something is said within the recording, as in the manifests of the search recipe.
-_WITHIN_THE_RECORDING = re.compile(r"keyword|word|filler|event")
 _FEWEST_SAMPLES = 80  # a shorter segment was surely given in seconds
 _MOST_SECONDS = 1000  # a longer duration may itself count samples
-SAME_LENGTH_S = 0.1  # a duration may be rounded, and may count a codec's padding
+_SAME_LENGTH_S = 0.1  # a duration may be rounded, and may count a codec's padding
 _RENAME = "name the columns start and end for seconds, start_ms and end_ms, or start and stop for samples"
 
 
@@ -57,7 +55,7 @@ def _layout(names: tuple[str, ...]) -> _Layout:
         letters = re.sub(r"[\W_]", "", name)
         if parts := _TIME_COLUMN.fullmatch(_OTHER_NAMES.get(letters, letters)):
             by_edge.setdefault(parts["edge"], []).append(_Column(name, _unit(parts)))
-        elif _TIME_LIKE.search(name) and not _WITHIN_THE_RECORDING.match(name):
+        elif _TIME_LIKE.search(name) and not is_within_recording(name):
             unknown.append(name)
 
     def columns(*edges: str) -> tuple[_Column, ...]:
@@ -80,6 +78,11 @@ def _unit(parts: re.Match[str]) -> str | None:
     if unit.startswith("m"):
         return "ms"
     return "s" if unit or parts["time"] else None
+
+
+def is_within_recording(column: str) -> bool:
+    """Whether its times say where something is heard, as ``keyword_start`` does for the search recipe."""
+    return column.startswith(("keyword", "word", "filler", "event"))
 
 
 def edge_columns(row: Row) -> set[str]:
@@ -110,7 +113,7 @@ def clip_of(row: Row, path: str) -> Clip:
 def is_file_length(path: str, duration_s: float) -> bool:
     """Whether the file lasts about that long. One that cannot be read does not."""
     header = header_if_readable(path)
-    return bool(header and header.duration_s and abs(header.duration_s - duration_s) <= SAME_LENGTH_S)
+    return bool(header and header.duration_s and abs(header.duration_s - duration_s) <= _SAME_LENGTH_S)
 
 
 def _filled(row: Row, columns: tuple[_Column, ...] | list[_Column]) -> _Column | None:

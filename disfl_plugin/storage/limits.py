@@ -1,4 +1,4 @@
-"""How large an input may be. docs/files.md states these to users."""
+"""How large an input may be. docs/audio.md and docs/manifests.md state these to users."""
 
 LONGEST_HOURS = 100
 MOST_CHANNELS = 64

@@ -4,17 +4,20 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from disfl_plugin.errors import DisflError
 from disfl_plugin.storage.limits import LABEL_BYTES
 from disfl_plugin.storage.numbers import decimal_mark, needs_decimal_mark, parse_number, parse_seconds
 from disfl_plugin.storage.output import write_text
+from disfl_plugin.storage.suffixes import AUDIO_SUFFIXES
 from disfl_plugin.storage.text import read_text
 
 _HEADER_WITHIN = 20  # rows
 _LONGEST_HEADER = 10_000  # characters
 _LONGEST_CELL = 2**31 - 1  # the most that the csv module takes on every system
+_WORD_BREAK = re.compile(r"[\s_-]")
 _MARKUP = re.compile(r"[|*`\[]|<(?=[A-Za-z/!])")
 _FORMULA = re.compile(r"\s*[=@+-]")
 
@@ -60,19 +63,22 @@ class Row(dict[str, str]):
         return first, last
 
 
-def read_table(path: str | Path, required: Sequence[str | tuple[str, ...]], limit: int = LABEL_BYTES) -> list[Row]:
+def read_table(
+    path: str | Path, required: Sequence[str | tuple[str, ...]], limit: int = LABEL_BYTES, optional: Sequence[str] = ()
+) -> list[Row]:
     """The rows under the first line that names every required column, whatever the separator.
 
     Args:
         path: A CSV or TSV file.
         required: Names in lower case. A tuple holds other names for one column, the usual one first.
         limit: The most bytes that the file may have.
+        optional: More names. Like the required ones, ``spk_id`` is also found as ``Spk ID`` or ``spkId``.
     """
     lines = [f"{line}\n" for line in read_text(path, limit).split("\n")]
     # A cell may hold the transcript of a whole recording, so the file's limit is the only one.
     csv.field_size_limit(_LONGEST_CELL)
     choices = [(names,) if isinstance(names, str) else names for names in required]
-    header, separator, skip = _find_header(path, lines, choices)
+    header, separator, skip = _find_header(path, lines, choices, optional)
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise DisflError(f"{path}: two columns are named {twice[0]}")
     try:
@@ -87,13 +93,18 @@ def read_table(path: str | Path, required: Sequence[str | tuple[str, ...]], limi
     return rows
 
 
-def _find_header(path: str | Path, lines: list[str], choices: list[tuple[str, ...]]) -> tuple[list[str], str, int]:
+def _find_header(
+    path: str | Path, lines: list[str], choices: list[tuple[str, ...]], optional: Sequence[str]
+) -> tuple[list[str], str, int]:
     """The header's names, its separator, and how many lines lie above the first row."""
+    spellings = {_WORD_BREAK.sub("", name): name for name in chain(optional, *choices)}
     candidates = []
     for separator in ",;\t|":
         for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
             cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
-            header = [cell.strip().lower() for cell in cells]
+            written = [cell.strip().lower() for cell in cells]
+            respelt = (spellings.get(_WORD_BREAK.sub("", name), name) for name in written)
+            header = [old if new in written else new for old, new in zip(written, respelt, strict=True)]
             if all(set(names) & set(header) for names in choices):
                 candidates.append((header, separator, number))
     if candidates:
@@ -109,13 +120,21 @@ def _quoted_rows(path: str | Path, header: list[str], lines: list[str], skip: in
     place = f"{path}, row {skip + 1}"
     try:
         for cells in records:
-            if separator == "\t" and any("\t" in cell.partition("\n")[2] for cell in cells):
+            if any(_holds_a_row(cell, separator) for cell in cells if "\n" in cell):
                 raise DisflError(f"{place}: a quote that opens here takes in the next row; remove or double it")
             if any(cell.strip() for cell in cells):
                 yield _row(header, cells, place)
             place = f"{path}, row {skip + records.line_num + 1}"
     except csv.Error as error:
         raise DisflError(f"{place}: a quote is not closed, or text follows it ({error})") from error
+
+
+def _holds_a_row(cell: str, separator: str) -> bool:
+    """Whether a cell of several lines is two stray quotes. A transcript has commas, but no tabs or file names."""
+    later_lines = cell.partition("\n")[2]
+    if separator == "\t":
+        return separator in later_lines
+    return any(f"{suffix}{separator}" in later_lines for suffix in AUDIO_SUFFIXES)
 
 
 def _row(header: list[str], cells: list[str], place: str) -> Row:

@@ -34,7 +34,8 @@ COMMANDS = [
 
 def kaldi_clips(call, command, segments=""):
     call.with_name("wav.scp").write_text(f"r {command.format(call)}\n")
-    call.with_name("segments").write_text(segments)
+    if segments:
+        call.with_name("segments").write_text(segments)
     return [item.clip for item in read_manifest(call.parent)]
 
 
@@ -89,6 +90,11 @@ def test_a_segment_lies_within_what_the_command_leaves(call):
     assert clips == [Clip(str(call), 2, 3, 1), Clip(str(call), 4, 5, 1)]
     with pytest.raises(DisflError, match="leaves another"):
         kaldi_clips(call, "sox {} -t wav - remix 1 |", "a r 1 2 1\n")
+
+
+def test_an_empty_segments_file_does_not_mean_whole_recordings(call):
+    with pytest.raises(DisflError, match="segments: the file is empty"):
+        kaldi_clips(call, "{}", "\n")
 
 
 def test_a_folder_that_lhotse_exported(call, tmp_path):

@@ -1,6 +1,8 @@
 """Every kind of manifest names the same audio, words and speakers."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import lhotse
@@ -107,6 +109,7 @@ def test_a_text_file_is_a_transcript_unless_it_has_times(content, words, call):
         ("wav,channel\ncall.wav,1", "may count from 0 or 1"),
         ("wav,channel\ncall.wav,1.0", "may count from 0 or 1"),
         ('wav\twrd\tx\na\t"hello\nb\tthere"', "takes in the next row"),
+        ('wav,wrd\na.wav,"hello\nb.wav,there"', "takes in the next row"),
         ('wav,start,end\ncall.wav,"1,250","2,500"', "may be 1250 or 1.25"),
         ("wav;start;stop\ncall.wav;16,000;48,000", "may be 16000 or 16"),
         ("wav,start,stop\ncall.wav,16.000,160.000", "may be 16000 or 16"),
@@ -118,7 +121,8 @@ def test_a_text_file_is_a_transcript_unless_it_has_times(content, words, call):
         ("wav,time\ncall.wav,0.5-2.25", "looks like a time"),
         ("wav,start,finish\ncall.wav,1,2", "looks like a time"),
         ("wav,t0,end\ncall.wav,1,2", "no start beside it"),
-        ("wav,von,duration\ncall.wav,1,2\ncall.wav,3,1", "another duration"),
+        ("wav,von,duration\ncall.wav,1,2\ncall.wav,3,1", "von and duration may be times"),
+        ("wav,a,b,wrd\ncall.wav,1,2,so\ncall.wav,3,4,yes", "a and b may be times"),
         ("audio_id,duration,text\nx,1,hello", "no header row with the columns wav"),  # People's Speech names no files
     ],
 )
@@ -168,6 +172,17 @@ def test_each_way_of_giving_a_segments_times(columns, cells, call):
 )
 def test_rows_that_mean_the_whole_file(columns, cells, call):
     assert spans(call.with_name("m.csv"), f"wav,{columns}\ncall.wav,{cells}\n") == [(0, None)]
+
+
+@pytest.mark.parametrize("times", [{"segment": {"start": 1, "end": 2.5}}, {"segment": [1, 2.5]}])
+def test_times_nested_in_json(times, call):
+    assert spans(call.with_name("m.jsonl"), json.dumps({"audio": "call.wav"} | times)) == [(1, 2.5)]
+
+
+def test_column_names_may_be_written_as_words(call):
+    call.with_name("m.csv").write_text("Audio\n\nAudio Path,Channel Index,speakerId\ncall.wav,1,s\n")
+    (item,) = read_manifest(call.with_name("m.csv"))
+    assert (item.audio, item.clip.channel, item.speaker) == ("call.wav", 1, "s")
 
 
 def test_a_start_without_a_stop_still_counts_samples(call):
@@ -247,6 +262,13 @@ def test_an_enriched_entry_names_the_same_audio(call):
     (item,) = read_manifest(call.with_name("m.csv"))
     call.with_name("m.json").write_text(json.dumps({"u": json_entry(item)}))
     assert read_manifest(call.with_name("m.json"))[0].clip == item.clip
+
+
+def test_reading_a_manifest_imports_no_torch(call):
+    call.with_name("m.csv").write_text(CLEAN)
+    program = "import sys, disfl_plugin.corpus.manifests as m; m.read_manifest(sys.argv[1]); print(*sys.modules)"
+    run = subprocess.run([sys.executable, "-c", program, call.with_name("m.csv")], capture_output=True, check=True)
+    assert b"torch" not in run.stdout.split()
 
 
 def test_text_past_a_limit_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
