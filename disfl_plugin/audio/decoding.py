@@ -37,9 +37,11 @@ def file_blocks(
         stream = container.streams.audio[0]
         if channel is not None and not 0 <= channel < (count := stream.layout.nb_channels):
             raise AudioError(f"{path}: no channel {channel}; it has {count}, and they count from 0")
+        # FFmpeg's clock slips at each change of an MP3 file's rate, so such a file is read from its start.
+        seek_s = 0 if container.format.name == "mp3" and mp3.layout_of(path).changes_rate else from_s
         position = rate = 0
         try:
-            for block, position, rate in _placed_blocks(container, dtype, from_s):
+            for block, position, rate in _placed_blocks(container, dtype, seek_s):
                 if position > LONGEST_HOURS * 3600 * rate:
                     raise AudioError(f"{path}: it is longer than the limit of {LONGEST_HOURS} hours")
                 if (wanted := position - from_s * rate) > 0:
@@ -101,9 +103,11 @@ def _placed_blocks(
     position = min(first_sample, from_s * rate)
     gap = first_sample - position
     expected = float(first_sample)  # where the next frame should begin
+    clock_holds = True
     for frame, lost_s in chain([(first[0], 0.0)], frames):
-        late_s = (frame.time or 0.0) - origin_s - expected / rate
-        missing_s = lost_s if frame.time is None or late_s <= 0 else late_s
+        clock_holds = clock_holds and frame.sample_rate == rate
+        late_s = frame.time - origin_s - expected / rate if frame.time is not None and clock_holds else 0.0
+        missing_s = late_s if late_s > 0 else lost_s
         if lost_s or _GAPS_S[0] < missing_s < _GAPS_S[1]:
             gap = round(min(missing_s, _GAPS_S[1]) * rate)
             if missing_s > _GAPS_S[0]:

@@ -8,6 +8,7 @@ is taken from every part's header.
 import io
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -19,6 +20,7 @@ _TAG = re.compile(rb"ID3[\x02-\x04]\x00[\x00-\xf0][\x00-\x7f]{4}[A-Z\x00][A-Z0-9
 _TAG_HEADER_BYTES = 32
 _ID3V1_BYTES = 128
 _SMALL_TAG_BYTES = 4096  # FFmpeg passes over this much at a file's end by itself
+_FIRST_FRAME_BYTES = 192  # enough for its headers
 _SCAN_BYTES = 1 << 20
 _RATES = (44_100, 48_000, 32_000)  # of MPEG-1
 _RATE_DIVISORS = {3: 1, 2: 2, 0: 4}  # for the version bits of MPEG-1, 2 and 2.5
@@ -33,10 +35,14 @@ class Layout:
 
     hidden: tuple[ByteRange, ...]
     stated_s: float
+    changes_rate: bool = False
 
 
 class _Part(NamedTuple):
-    size: int  # in bytes, or 0 if its header does not say
+    """The size is in bytes. It and the duration are 0 where no header states them."""
+
+    rate: int
+    size: int
     duration_s: float
 
 
@@ -54,7 +60,8 @@ def _layout(path: str, size: int, _modified: int) -> Layout:
             return Layout((), first.duration_s)
         tags = _find_tags(file, start, size)
         hidden = [(begin, end) for begin, end in tags if size - begin > _SMALL_TAG_BYTES]
-        return Layout(tuple(hidden), _stated_duration(file, start, tags))
+        parts = list(_parts(file, start, tags))
+    return Layout(tuple(hidden), sum(part.duration_s for part in parts), len({part.rate for part in parts}) > 1)
 
 
 def _read(file: BinaryIO, position: int, count: int) -> bytes:
@@ -103,39 +110,46 @@ def _find_tags(file: BinaryIO, position: int, size: int) -> list[ByteRange]:
 
 
 def _part_at(file: BinaryIO, position: int) -> _Part | None:
-    """What the Xing or Info header in the frame at ``position`` says, if there is one."""
-    frame = _read(file, position, 64)
-    if len(frame) < 64 or frame[0] != 0xFF or frame[1] & 0xE6 != 0xE2:  # the sync bits, and layer III
+    """What the frame at ``position`` says of the part that it begins, if a frame is there."""
+    frame = _read(file, position, _FIRST_FRAME_BYTES).ljust(_FIRST_FRAME_BYTES, b"\0")
+    if frame[0] != 0xFF or frame[1] & 0xE6 != 0xE2:  # the sync bits, and layer III
         return None
     divisor = _RATE_DIVISORS.get(frame[1] >> 3 & 3)
     rate_index = frame[2] >> 2 & 3
     if divisor is None or rate_index >= len(_RATES):
         return None
+    rate = _RATES[rate_index] // divisor
     is_mono = frame[3] >> 6 == 3
     side_info_bytes = (17 if is_mono else 32) if divisor == 1 else (9 if is_mono else 17)
     header = frame[4 + side_info_bytes :]
     has_frame_count = header[7] & 1
     has_size = header[7] & 2
     if header[:4] not in (b"Xing", b"Info") or not has_frame_count:
-        return None
+        return _Part(rate, 0, 0.0)
     frame_samples = 1152 if divisor == 1 else 576
-    # The count includes the encoder's delay and up to two frames of padding, which players leave out.
-    samples = (int.from_bytes(header[8:12]) - 2) * frame_samples - _ENCODER_DELAY
-    return _Part(int.from_bytes(header[12:16]) if has_size else 0, max(samples, 0) * divisor / _RATES[rate_index])
+    samples = int.from_bytes(header[8:12]) * frame_samples - _unplayed_samples(header, frame_samples)
+    return _Part(rate, int.from_bytes(header[12:16]) if has_size else 0, max(samples, 0) / rate)
 
 
-def _stated_duration(file: BinaryIO, position: int, tags: list[ByteRange]) -> float:
+def _unplayed_samples(header: bytes, frame_samples: int) -> int:
+    """The encoder's delay and padding: as LAME's extension of the Xing header has them, or the most they may be."""
+    if header[120:124] not in (b"LAME", b"Lavf", b"Lavc"):
+        return _ENCODER_DELAY + 2 * frame_samples
+    delay, padding = divmod(int.from_bytes(header[141:144]), 1 << 12)
+    return delay + padding
+
+
+def _parts(file: BinaryIO, position: int, tags: list[ByteRange]) -> Iterator[_Part]:
     """A part ends where its header says, or at the next tag if that comes first."""
-    total_s = 0.0
     while True:
         next_tag = bisect_right(tags, (position, position))
         ends = [begin for begin, _ in tags[next_tag : next_tag + 1]]
         if part := _part_at(file, position):
-            total_s += part.duration_s
+            yield part
             if part.size:
                 ends.append(position + part.size)
         if not ends:
-            return total_s
+            return
         position = _after_tags(file, min(ends))
 
 

@@ -52,12 +52,18 @@ def test_each_part_is_heard_in_its_place(join, sample, tmp_path, caplog):
     for number in range(3):
         part = found[number * len(sample) :][: len(sample) + 5000]
         assert np.corrcoef(part[lag(part, sample) :][:100_000], sample[:100_000])[0, 1] > 0.95
-    slack = 576 if join in ("rates", "low rate first") else 16  # FFmpeg's clock changes its rate a frame late
     for start_s in (9, 16):
         segment = read_audio(Clip(str(path), start_s, start_s + 2))
-        assert abs(lag(segment, found[start_s * 16000 :][:32000])) <= slack
-    write_edited(Clip(str(path)), tmp_path / "copy.wav", lambda blocks, _: blocks)
+        assert abs(lag(segment, found[start_s * 16000 :][:32000])) <= 16
+    with (tmp_path / "copy.wav").open("wb") as file:
+        write_edited(Clip(str(path)), "copy.wav", file, lambda blocks, _: blocks)
     assert len(read_audio(tmp_path / "copy.wav")) == len(found)
+
+
+def test_many_changes_of_rate_add_no_silence(sample, tmp_path, caplog):
+    parts = b"".join(mp3(sample[:8000], rate) for rate in (44100, 22050, 48000))
+    (tmp_path / "a.mp3").write_bytes(parts * 60)
+    assert len(read_audio(tmp_path / "a.mp3")) > 90 * 16000 and not caplog.text
 
 
 @pytest.mark.parametrize("join", ["rates", "cover art"])
