@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from disfl_plugin.annotations.annotation import Annotation
@@ -61,6 +62,8 @@ def _own_labels(path: str | Path, recording: Annotation, tiers: Sequence[str]) -
     if labels is None:
         side = "" if recording.channel is None else " and this channel"
         raise DisflError(f"{path}: no row has the ID {recording.name}{side}")
+    if labels.tagged is not None:  # a line of `disfl transcribe`, whose events are the tagger's
+        return replace(labels, words=[])
     return labels
 
 

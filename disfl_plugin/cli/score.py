@@ -7,7 +7,11 @@ from disfl_plugin.cli import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", metavar="RESULTS", help="JSON lines from disfl tag or disfl transcribe")
+    parser.add_argument(
+        "results",
+        metavar="RESULTS",
+        help="JSON lines from disfl tag or transcribe; for WER also Kaldi text, CTM or subtitles",
+    )
     parser.add_argument("--labels", metavar="PATH", help="reference times: a label file, or a folder of them")
     parser.add_argument(
         "--manifest", metavar="FILE", help="speakers (spk_id) for intervals, and transcripts (wrd) for WER"

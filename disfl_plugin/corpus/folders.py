@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from disfl_plugin.annotations.formats.registry import read_annotations
-from disfl_plugin.annotations.formats.subtitles import SUBTITLE_SUFFIXES
+from disfl_plugin.annotations.formats.subtitles import SUBTITLE_SUFFIXES, cue_texts
 from disfl_plugin.corpus.audiofolder import metadata_rows
 from disfl_plugin.errors import DisflError
 from disfl_plugin.storage.suffixes import AUDIO_SUFFIXES
@@ -42,7 +42,7 @@ def transcript_in(path: Path) -> str | None:
     """None if the file holds labels. Audacity's end in .txt as well, and only they begin with two times."""
     if (suffix := path.suffix.lower()) in SUBTITLE_SUFFIXES:
         (subtitles,) = read_annotations(path)
-        return None if subtitles.events else " ".join(word.word for word in subtitles.words)
+        return None if subtitles.events else " ".join(cue_texts(path))
     if suffix not in TRANSCRIPT_SUFFIXES:
         return None
     text = read_text(path).strip()

@@ -14,10 +14,9 @@ def blank_annotation(item: Item) -> Annotation:
     """Says which recording, segment and channel the item is, and nothing of what it holds."""
     clip = item.clip
     is_segment = clip.start_s > 0 or clip.end_s is not None
-    has_own_id = bool(item.row) or item.id != Path(item.audio).stem
     return Annotation(
         audio=item.audio,
-        id=item.id if has_own_id else "",
+        id=item.to_json().get("id", ""),
         channel=clip.channel,
         offset=clip.start_s if is_segment else None,
         speaker=item.speaker if item.has_speaker else "",

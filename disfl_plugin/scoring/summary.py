@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from disfl_plugin.annotations.annotation import Annotation
+from disfl_plugin.annotations.hypotheses import read_hypotheses
 from disfl_plugin.annotations.labels import read_reference
 from disfl_plugin.annotations.picking import label_files
-from disfl_plugin.annotations.results import read_results, results_file
+from disfl_plugin.annotations.results import results_file
 from disfl_plugin.corpus.manifests import Item, read_manifest
 from disfl_plugin.corpus.naming import blank_annotation, files_read
 from disfl_plugin.errors import DisflError
@@ -129,6 +130,7 @@ def score_files(
 
     Args:
         results: The JSON lines of `disfl tag` or `disfl transcribe`, or the folder of a corpus run.
+            For WER, also another recogniser's: ``{"id", "text"}`` lines, Kaldi's ``text``, CTM or subtitles.
         labels: A label file, or a folder of them. Each side of a call is scored against its own.
         manifest: Gives the transcripts, and the speakers for the intervals.
         match: When a filler counts as found: ``widened``, ``overlap``, ``collar100`` or ``collar200``.
@@ -140,7 +142,7 @@ def score_files(
     Example:
         ``score_files("tags.jsonl", "labels.csv")["filler_f1"].estimate.value``
     """
-    annotations = read_results(results)
+    annotations = read_hypotheses(results)
     items = read_manifest(manifest) if manifest else []
     rows = _manifest_rows(annotations, items, manifest) if manifest else []
     figures: dict[str, Figure] = {}
@@ -178,9 +180,12 @@ def _manifest_rows(results: Sequence[Annotation], items: Sequence[Item], manifes
     rows = []
     for result in results:
         named = by_id.get(result.id) or by_file.get(result.id, [])
-        own = [
+        same_channel = [
             item for item in named if None in (item.clip.channel, result.channel) or item.clip.channel == result.channel
         ]
+        # An utterance's own ID settles it, since a CTM states channel 1 for whichever side was cut out.
+        is_utterance = len(named) == 1 and Path(named[0].audio).stem != result.id
+        own = named if is_utterance else same_channel
         if not own:
             raise DisflError(f"{manifest}: no row for {result.id}, which is in the results")
         if len(own) > 1:

@@ -68,6 +68,8 @@ class Stamps:
         if self.folder is not None:
             return self.folder / f"{path.name}.stamps"
         state = Path(os.environ.get(STATE_VARIABLE) or user_state_path("disfl-plugin", appauthor=False))
+        if state.parts[:1] == ("~",):  # a user without a home, who must not get a folder of that name
+            state = Path(os.devnull)
         return state / "stamps" / hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]
 
 

@@ -104,12 +104,6 @@ def test_every_command_with_a_model_checks_its_device(command, disfl, tmp_path):
     assert code == 1 and "no such device" in err
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [("a.lab", "words"), ("hesitant.txt", "words"), ("m.json", '{\n  "a": {"wav": "a"}}'), ("a.TextGrid", "tiers")],
-)
-def test_results_replace_only_results(name, text, disfl, tmp_path):
-    command = "tag", SAMPLE, "--model", "lite", "-o", (path := tmp_path / name)
-    assert disfl(*command)[0] == disfl(*command)[0] == name.endswith("Grid")
-    path.write_text(text)
-    assert disfl(*command)[0] == 1 and path.read_text() == text
+def test_a_label_format_is_not_written_by_the_wrong_option(disfl, tmp_path):
+    code, _, err = disfl("tag", SAMPLE, "-o", tmp_path / "a.TextGrid")
+    assert code == 1 and "use --export" in err

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from disfl_plugin import DisflError, Event, score_files
-from disfl_plugin.scoring.events import Damage, Detection, damage, detect, score_events
+from disfl_plugin.annotations.labels import read_labels
+from disfl_plugin.scoring.events import Damage, Detection, damage, detect, score_events, total
 from disfl_plugin.scoring.intervals import interval, paired_difference
 from disfl_plugin.scoring.wer import WordErrors, word_errors
 
@@ -101,3 +102,35 @@ def test_a_bad_row_is_named(files, row, cause):
     files[1].write_text(LABELS + row)
     with pytest.raises(DisflError, match=cause):
         score_files(*files[:2])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_unmatched_event_on_an_unsure_span_is_no_false_alarm_and_damages_no_word(order):
+    reference = [Event(1, 2, "FP"), Event(1.8, 3, "unsure"), Event(5, 6, "unsure"), Event(8, 9, "word")]
+    events = [Event(1, 1.5, "FP"), Event(1.9, 3, "FP"), Event(5, 6, "ELO"), Event(6, 7, "FP")]
+    score = score_events(events[::order], reference)
+    assert (score.fillers, score.elongations, score.words) == (Detection(1, 2, 1), Detection(0, 0, 0), Damage(0, 1))
+    assert score_events(events[1:2], reference).fillers == Detection(1, 1, 1)  # a matched one counts as ever
+
+
+def test_the_revised_calls_score_perfectly_against_their_own_fillers_and_doubts(data):
+    labels = read_labels(data / "wuw2/words-revised.csv")
+    found = {
+        name: [Event(*label.span, "FP") for label in own if label.label in ("FP", "unsure")]
+        for name, own in labels.items()
+    }
+    fillers = total([score_events(found[name], own).fillers for name, own in labels.items()])
+    assert fillers.f1 == 1 and sum(map(len, found.values())) > fillers.found > 50
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("text", "a hello there\nb a yes\nunlabelled\n"),
+        ("a.jsonl", "".join(json.dumps({"id": line["audio"][2:-4], "text": line["text"]}) + "\n" for line in RESULTS)),
+        ("a.ctm", "a 1 1 1 there\na 1 0 1 hello\nb 1 0 1 a\nb 1 1 1 yes\n"),
+    ],
+)
+def test_any_recognisers_hypotheses_are_scored(name, text, files, tmp_path):
+    (tmp_path / name).write_text(text)
+    assert score_files(tmp_path / name, manifest=files[2])["wer_with_fillers"].counts == WordErrors(0, 0, 1, 3)

@@ -17,6 +17,8 @@ _OPTIONAL = ("confidence",)
 def read(path: Path) -> list[Annotation]:
     entries = []
     for row in nist.read_rows(path, _REQUIRED, _OPTIONAL):
+        for time in ("start", "length"):
+            row[time] = row[time].removesuffix("*")  # which marks a time that was only estimated
         if span := _span_in(row):
             entries.append(Entry(span, row["id"], row["channel"]))
     annotations = gathered(entries)

@@ -21,7 +21,7 @@ SUBTITLE_SUFFIXES = (".srt", ".vtt")
 
 _TIME = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,3})?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")
-_LIKE_TIMING = re.compile(r"\s*[\d:.,]+\s*-->|\s*\d+:\d+\S*\s*-+>")
+_LIKE_TIMING = re.compile(r"\s*[\d:.,]+\s*-->|\s*\S{0,9}\d:\d\S{0,12}\s*-+>\s*\S{0,9}\d:\d")
 _TIME_OR_VOICE = re.compile(rf"<({_TIME})>|<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _RUBY_TEXT = re.compile(r"<rt>.*?(?:</rt>|(?=</ruby>))")  # a reading of the word beside it, not another word
 _MARKUP = re.compile(rf"</?(?:[cibuv]|lang|ruby|font|span)(?:[.\s][^<>]*)?>|<{_TIME}>|\{{\\[^{{}}]*\}}", re.IGNORECASE)
@@ -94,7 +94,7 @@ def _cues(path: Path) -> list[_Cue]:
 
 def _ends_with_identifier(lines: Sequence[str], next_number: int) -> bool:
     """Whether the last of the lines between two timings names the second cue."""
-    if not lines:
+    if not lines or not lines[-1].strip():
         return False
     return lines[-1].strip() == str(next_number) or (len(lines) > 1 and not lines[-2].strip())
 
