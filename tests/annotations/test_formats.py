@@ -107,6 +107,7 @@ def test_nist_alternatives_types_and_estimated_times(tmp_path):
 def test_audacity_points_and_frequency_lines(tmp_path):
     (read,) = read_text_as("a.txt", "1,5\t1,5\tpoint\n\\\t-1.0\t6334.5\n2.0\t3.0\n3.4\t6.1\ttwo words\n", tmp_path)
     assert read.events == [Event(1.5, 1.5, "point"), Event(2, 3, ""), Event(3.4, 6.1, "two words")]
+    assert read_text_as("b.txt", '"1.5"\t"2"\t"a ""b"""\n', tmp_path)[0].events == [Event(1.5, 2, 'a "b"')]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

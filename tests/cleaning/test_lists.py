@@ -47,3 +47,8 @@ def test_no_cut_enters_the_word_around_an_elongation(name, tmp_path):
     else:
         (tmp_path / name).write_text(json.dumps(tags.to_json()))
     assert read_cut_list(tmp_path / name, TALK) == [(1, 1.75, "FP")]
+
+
+def test_rows_that_name_another_audio_file_are_not_cut(tmp_path):
+    (tmp_path / "a.csv").write_text("wav,start,end,label\ncalls/talk.wav,1,2,FP\ncalls/other.wav,3,4,FP\n")
+    assert read_cut_list(tmp_path / "a.csv", TALK) == [(1, 2, "FP")]

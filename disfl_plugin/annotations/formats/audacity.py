@@ -15,7 +15,10 @@ def read(path: Path) -> list[Annotation]:
     for line, place in numbered_lines(path):
         if line.startswith("\\"):  # the frequencies of the label above
             continue
-        row = Row(dict(zip(["start", "end", "label"], line.split(maxsplit=2), strict=False)), place)
+        cells = line.split(maxsplit=2)
+        if cells[0].startswith('"'):  # a spreadsheet saved it, with every cell in quotes
+            cells = [cell.strip().removeprefix('"').removesuffix('"').replace('""', '"') for cell in cells]
+        row = Row(dict(zip(["start", "end", "label"], cells, strict=False)), place)
         events.append(Event(*row.span(), row.get("label", ""), place=place))
     return [Annotation(events=events)]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
 from disfl_plugin.annotations.annotation import Annotation
@@ -13,7 +14,8 @@ from disfl_plugin.storage.tables import Row
 SPEECH = "speech"  # the label of a speaker's turn
 _UNKNOWN_CHANNEL = -1  # one with a name such as "agent", which no side of a recording may take for its own
 _TEXT_COLUMNS = ("word", "text", "wrd", "words", "transcript")
-_KNOWN_COLUMNS = ("id", "channel", "wav", "audio", "file", "speaker", "sound", "start", "end")
+_AUDIO_COLUMNS = ("wav", "audio", "file")
+_KNOWN_COLUMNS = ("id", "channel", "speaker", "sound", "start", "end", *_AUDIO_COLUMNS)
 _NUMBER = re.compile(r"[-+\d.,:]*")
 
 
@@ -65,7 +67,11 @@ def entry_in(row: Row) -> Entry:
     channel = row.get("channel", "")
     if row.get("channel_index"):
         channel = str(int(row.number("channel_index")) + 1)
-    return Entry(span_in(row), row.text("id") if "id" in row else "", channel)
+    if "id" in row:
+        return Entry(span_in(row), row.text("id"), channel)
+    # Without IDs, a column of audio files still tells one recording's rows from another's.
+    audio = next(filter(None, map(row.get, _AUDIO_COLUMNS)), "")
+    return Entry(span_in(row), PureWindowsPath(audio).name if audio else "", channel)  # it splits at either slash
 
 
 def gathered(entries: Iterable[Entry]) -> list[Annotation]:

@@ -1,5 +1,6 @@
 """NIST's RTTM: turns, words and fillers, each on a line of its type."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,11 +13,14 @@ from disfl_plugin.storage.tables import Row
 
 _REQUIRED = ("type", "id", "channel", "start", "length", "word", "subtype", "name")
 _OPTIONAL = ("confidence",)
+_TYPE = re.compile(r"[A-Za-z_/-]+")  # some, such as NON-LEX and A/P, say nothing of words or fillers
 
 
 def read(path: Path) -> list[Annotation]:
     entries = []
     for row in nist.read_rows(path, _REQUIRED, _OPTIONAL):
+        if not _TYPE.fullmatch(row["type"]):
+            raise row.error(f"{row['type']!r} is no type of RTTM line, such as SPEAKER or LEXEME")
         for time in ("start", "length"):
             row[time] = row[time].removesuffix("*")  # which marks a time that was only estimated
         if span := _span_in(row):
