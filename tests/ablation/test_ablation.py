@@ -111,6 +111,6 @@ def test_a_kaldi_folder_is_a_manifest_and_its_commands_are_not_run(tmp_path, dis
         (tmp_path / name).write_text(text)
     items = [(item.id, item.clip, item.transcript, item.speaker) for item in read_manifest(tmp_path)]
     assert items == [("a", Clip(str(SAMPLE), 0.5, 2), "um yes", "s"), ("b", Clip(str(SAMPLE), 2), "", "s")]
-    (tmp_path / "wav.scp").write_text("r sox a.wav -t wav - |\n")
+    (tmp_path / "wav.scp").write_text("r ./decode.sh a.wav |\n")
     code, _, err = disfl("tag", tmp_path)
-    assert code == 1 and "commands in wav.scp are not run" in err
+    assert code == 1 and "commands are not run" in err
