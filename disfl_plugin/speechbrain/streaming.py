@@ -17,6 +17,7 @@ from disfl_plugin.functional.framing import at_least
 from disfl_plugin.functional.padding import zero_padding
 from disfl_plugin.functional.splicing import mute
 from disfl_plugin.recognisers.pretrained import sample_rate_of
+from disfl_plugin.recognisers.streaming import with_working_tokenizer
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
 _RECENT_S = 1.0  # the word of an ELO ends sooner than this after it
@@ -74,7 +75,9 @@ class FilteredStreamingASR:
     def __init__(self, asr: Any, tagger: Tagger | str | Path = "lite") -> None:
         if not hasattr(asr, "transcribe_chunk"):
             raise DisflError("FilteredStreamingASR wraps a loaded StreamingASR; for other recognisers, use FilteredASR")
-        self.asr, self.tagger, self.sample_rate = asr, as_tagger(tagger), sample_rate_of(asr)
+        self.asr = with_working_tokenizer(asr)
+        self.tagger = as_tagger(tagger)
+        self.sample_rate = sample_rate_of(asr)
         self.tagger.stream(self.sample_rate)  # a model that cannot is refused now, not at the first chunk
 
     def make_streaming_context(self, config: Any) -> FilteredContext:

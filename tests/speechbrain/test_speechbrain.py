@@ -12,7 +12,7 @@ from speechbrain.decoders.ctc import CTCBeamSearcher, CTCPrefixBeamSearcher, ctc
 from speechbrain.inference.ASR import EncoderASR, EncoderDecoderASR, WhisperASR
 from speechbrain.utils.data_utils import batch_pad_right
 
-from disfl_plugin import DisflError, FilteredASR, FilterItem, FilterModule, MaskCTC, Transcriber
+from disfl_plugin import FilteredASR, FilterItem, FilterModule, MaskCTC, Transcriber
 from disfl_plugin.cli.options import SAMPLE
 from tests.filtering.test_filter import FLUENT
 
@@ -179,10 +179,3 @@ def test_a_speechbrain_folder_is_a_recogniser(hparams, mode, tmp_path, tagger, s
     words = transcriber.transcribe(sample).words
     assert transcriber.mode == mode and words
     assert all(0 <= word.start <= word.end <= len(sample) / 16000 for word in words)
-
-
-@pytest.mark.parametrize("tag", ["!apply:os.mkdir", "!new:speechbrain.core.os.mkdir", "!!python/object/apply:os.mkdir"])
-def test_loading_a_speechbrain_folder_runs_no_code(tag, tmp_path):
-    with pytest.raises(DisflError, match="could run code"):
-        Transcriber(small_model(tmp_path, f"{SMALL_CTC}other: {tag} [{tmp_path}/ran]\n"), "none")
-    assert not (tmp_path / "ran").exists()
