@@ -15,15 +15,17 @@ from disfl_plugin.storage.text import read_text
 FILLED_SOUNDS = ("a", "e", "m")
 LENGTHENED_SOUNDS = (*FILLED_SOUNDS, "i", "l", "n", "o", "s")
 NOISES = ("environment", "aspiration", "lips")
+UNKNOWN_SOUND = "trash"
 PAUSE = "<pause>"
 PSEUDO_WORD = re.compile(r"<(?:filled|lengthening|noise):\w+>|<pause>", re.IGNORECASE)
 
+_LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{2,})*", re.IGNORECASE)
 _PRESETS = Path(__file__).parent / "languages"
 
 
 def filled(sound: str) -> str:
     """The pseudo-word of a filled pause; an unknown sound is the paper's ``trash``."""
-    return f"<filled:{sound or 'trash'}>"
+    return f"<filled:{sound or UNKNOWN_SOUND}>"
 
 
 def pseudo_word(event: Event) -> str:
@@ -49,7 +51,7 @@ class Inventory:
     @property
     def units(self) -> dict[str, str]:
         """Each pseudo-word's acoustic unit: in every preset, the paper's 16 spellings and 13 units."""
-        sounds = dict.fromkeys([*FILLED_SOUNDS, "trash", *self.fillers.values()])
+        sounds = dict.fromkeys([*FILLED_SOUNDS, UNKNOWN_SOUND, *self.fillers.values()])
         own = [
             *(f"<noise:{noise}>" for noise in dict.fromkeys([*NOISES, *self.noises.values()])),
             PAUSE,
@@ -63,7 +65,7 @@ class Inventory:
     def matching_unit(self, unit: str, by_phones: bool = False) -> str | None:
         """The letter or phone that a new unit starts from. Noises, pauses and ``trash`` have none."""
         kind, _, sound = unit.strip("<>").partition(":")
-        if kind not in ("filled", "lengthening") or sound == "trash":
+        if kind not in ("filled", "lengthening") or sound == UNKNOWN_SOUND:
             return None
         return self.phones.get(sound, sound) if by_phones else sound
 
@@ -74,10 +76,27 @@ class Inventory:
         )
 
 
+def language_code(language: str | Path | None) -> str | None:
+    """The shortest code of a language, without its region or script. A language file has none.
+
+    >>> language_code("en-US"), language_code("pt_BR"), language_code("spa"), language_code("dutch.yaml")
+    ('en', 'pt', 'es', None)
+    """
+    tag = _LANGUAGE_TAG.fullmatch(str(language or ""))
+    if not tag:
+        return None
+    code = tag[1].lower()
+    if len(code) == 2:
+        return code
+    from langcodes import standardize_tag
+
+    return standardize_tag(code).partition("-")[0]
+
+
 def load_inventory(language: str | Path = "en") -> Inventory:
     """A preset by its code, or a YAML file. Any other code has no filler spellings, so no word is deleted."""
-    if re.fullmatch(r"[a-z]{2,3}", str(language)):
-        return _preset(str(language))
+    if code := language_code(language):
+        return _preset(code)
     if Path(language).suffix.lower() not in (".yaml", ".yml"):
         raise DisflError(f"{language}: not a language code such as en or de, nor a YAML file")
     return _read(Path(language))

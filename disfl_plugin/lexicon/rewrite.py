@@ -13,12 +13,14 @@ from disfl_plugin.lexicon.inventory import PAUSE, PSEUDO_WORD, Inventory, filled
 from disfl_plugin.lexicon.text import MARK, filler_sounds, replace_marks, spoken_words
 
 _AROUND_PSEUDO_WORDS = re.compile(f"({PSEUDO_WORD.pattern})")
+# The speaker made these sounds, so they are no noise of the room. Recipes have their own units for them.
+_OWN_TOKEN = re.compile(r"^.unk.$|laugh", re.IGNORECASE)
 PAUSE_S = 0.6  # of no word and no event, between two words
 _NEAR_S = 0.5  # CTC letters come early or late, and a held sound outlasts them
 
 
 def to_pseudo_words(transcript: str, inventory: Inventory) -> str:
-    """Fillers and noise marks become pseudo-words; the other words stay as they are written.
+    """Fillers and noise marks become pseudo-words; the words, ``<unk>`` and laughter stay as they are written.
 
     >>> from disfl_plugin.lexicon.inventory import load_inventory
     >>> to_pseudo_words("{breath} Um, yes uh-huh [door slam]", load_inventory("en"))
@@ -32,10 +34,14 @@ def to_pseudo_words(transcript: str, inventory: Inventory) -> str:
 def _noise(mark: str, inventory: Inventory) -> str:
     if PSEUDO_WORD.fullmatch(mark):
         return mark.lower()
-    # As in the paper, noise under words ("[static/] ... [/static]") is no event. Nor is other markup, such as <unk>.
-    if re.search(r"[/\\]", mark) or (mark.startswith("<") and "noise" not in mark.lower()):
+    if re.search(r"[/\\]", mark):  # as in the paper, noise under words ("[static/] ... [/static]") is no event
         return ""
-    return f"<noise:{next((noise for key, noise in inventory.noises.items() if key in mark.lower()), 'environment')}>"
+    noise = next((noise for key, noise in inventory.noises.items() if key in mark.lower()), None)
+    if not noise and _OWN_TOKEN.search(mark):
+        return "_".join(mark.split())
+    if mark.startswith("<") and "noise" not in mark.lower():  # other markup, such as <b_aside>
+        return ""
+    return f"<noise:{noise or 'environment'}>"
 
 
 def strip_pseudo_words(tagged: str) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from disfl_plugin.lexicon.inventory import PSEUDO_WORD, Inventory
+from disfl_plugin.lexicon.inventory import PSEUDO_WORD, UNKNOWN_SOUND, Inventory
 
 MARK = re.compile(r"\[[^\]]*\]|\{[^}]*\}|<[^\s<>][^<>]*>")
 # Switchboard keeps real words in brackets: [laughter-yeah], {D you know}.
-_WRAPPED = re.compile(r"\[laughter-([^\]]*)\]|\{[ACDEF] ([^}]*)\}")
+_WRAPPED = re.compile(r"\[(?i:laughter)-([^\]]*)\]|\{[ACDEF] ([^}]*)\}")
+_HESITATION = re.compile(r"\(?%hesitation\b\W*", re.IGNORECASE)  # NIST's, and IBM Watson's
 _PLAIN = re.compile(r"[a-z0-9 ]*+(?:(?<=[a-z])'[a-z][a-z0-9 ]*+)*+")
 _NUMBER = re.compile(
     r"(\d|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+[nrfxh]ty|hundred))$"
@@ -58,13 +59,15 @@ def filler_sounds(tokens: Sequence[str], inventory: Inventory) -> list[str | Non
         meaningful = meaningful_words(tokens, inventory)
         written = PSEUDO_WORD.sub("", " ".join(tokens))
         for index in (index for index, sound in enumerate(sounds) if sound):
-            acronym = tokens[index].isupper() and written != written.upper()  # "the ER"
+            acronym = tokens[index].isupper() and "%" not in tokens[index] and written != written.upper()  # "the ER"
             unit = _bare(tokens[index]) == "mm" and index > 0 and _NUMBER.search(_bare(tokens[index - 1]))  # "5 mm"
             if index in meaningful or acronym or unit:
                 sounds[index] = None
     for index, token in enumerate(tokens):
         if token[:1] == "<" and PSEUDO_WORD.fullmatch(token) and token.lower().startswith("<filled:"):
             sounds[index] = token.lower()[len("<filled:") : -1]
+        elif "%" in token and _HESITATION.fullmatch(token):
+            sounds[index] = UNKNOWN_SOUND
     return sounds
 
 

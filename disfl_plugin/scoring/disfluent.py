@@ -1,5 +1,6 @@
 """Word errors told apart by whether they are due to a filler."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,9 +9,10 @@ import numpy as np
 
 from disfl_plugin.lexicon.inventory import Inventory
 from disfl_plugin.lexicon.rewrite import tagged_tokens
-from disfl_plugin.lexicon.text import spoken_words
+from disfl_plugin.lexicon.text import filler_sounds, spoken_words
 from disfl_plugin.scoring.events import Counts, ratio, table, total
 from disfl_plugin.scoring.intervals import bootstrap, paired_difference
+from disfl_plugin.scoring.optional import OPTIONAL_WORD, without_optional
 from disfl_plugin.scoring.wer import WordErrors, word_errors
 
 _FILLER = "<filled>"
@@ -63,7 +65,7 @@ def _split(errors: WordErrors, disfluent: int, fillers: int) -> SplitErrors:
 
 def _verbatim(text: str, words: list[str], inventory: Inventory) -> list[str]:
     """``words`` with their fillers, every filler alike: transcribers do not agree on "uh" and "ah"."""
-    if "<" not in text and inventory.filler_parts.isdisjoint(words):
+    if "<" not in text and "%" not in text and inventory.filler_parts.isdisjoint(words):
         return words
     tokens = tagged_tokens(text, inventory)
     return [_FILLER if token[0] == "<" else token for token in tokens if token[0] != "<" or token.startswith("<filled")]
@@ -87,6 +89,8 @@ def _disfluent_errors(verbatim: Sequence[str], hypothesis: Sequence[str]) -> int
 
 def score_utterance(transcript: str, text: str, inventory: Inventory, tagged: str | None = None) -> UtteranceScore:
     """``text`` is scored against the fluent words, and ``tagged`` (or else ``text``) against the verbatim ones."""
+    if "(" in transcript and OPTIONAL_WORD.search(transcript):
+        return _with_optional_words(transcript, text, inventory, tagged)
     verbatim, hypothesis = _verbatim(transcript, spoken_words(transcript), inventory), spoken_words(text)
     heard = (
         _verbatim(text, hypothesis, inventory) if tagged is None else _verbatim(tagged, spoken_words(tagged), inventory)
@@ -103,6 +107,19 @@ def score_utterance(transcript: str, text: str, inventory: Inventory, tagged: st
         _disfluent_errors(verbatim, hypothesis) if fillers and may_insert else 0,
         fillers,
     )
+
+
+def _with_optional_words(transcript: str, text: str, inventory: Inventory, tagged: str | None) -> UtteranceScore:
+    """They count neither as words nor as errors. An optional filler still makes it an utterance with fillers."""
+    text = without_optional(transcript, text, inventory)
+    tagged = tagged and without_optional(transcript, tagged, inventory)
+    score = score_utterance(OPTIONAL_WORD.sub("", transcript), text, inventory, tagged)
+
+    def if_filler(optional: re.Match[str]) -> str:
+        return optional[1] if any(filler_sounds([optional[1]], inventory)) else ""
+
+    with_fillers = score_utterance(OPTIONAL_WORD.sub(if_filler, transcript), text, inventory)
+    return score._replace(disfluent_errors=with_fillers.disfluent_errors, fillers=with_fillers.fillers)
 
 
 def summarise(

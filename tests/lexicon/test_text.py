@@ -52,6 +52,10 @@ def test_a_foreign_word_is_not_deleted_for_its_spelling():
     assert delete_untimed("um hello", "en") == "hello"
 
 
+def test_a_language_may_have_its_region_or_three_letters():
+    assert load_inventory("en-US") is load_inventory("EN_gb") is load_inventory("eng") is ENGLISH
+
+
 def test_words_in_brackets_that_are_no_noise_stay():
     assert fluent_words("x < y and z > w", ENGLISH) == "x y and z w".split()
     assert fluent_words("[laughter-yeah] {D you know} {F uh} uh {breath} oh", ENGLISH) == ["yeah", "you", "know", "oh"]

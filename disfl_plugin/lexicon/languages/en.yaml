@@ -14,7 +14,7 @@ words_elsewhere: [um, umm, er, eh, ah, mm, hm]
 # The phone that each sound's unit starts from in a pronunciation lexicon (ARPAbet).
 phones: {a: AH, e: EH, m: M, i: IY, l: L, n: N, o: OW, s: S}
 
-# A mark in brackets that holds one of these is that noise. Any other mark is `environment`.
+# A mark in brackets that holds one of these is that noise. Any other but laughter and <unk> is `environment`.
 noises:
   aspiration: [breath, exhale, inhale, sniff, sigh]
   lips: [smack, lip]
