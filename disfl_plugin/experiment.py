@@ -1,5 +1,6 @@
 """The start of every recipe: the command line, the YAML and the output folder."""
 
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,7 @@ import speechbrain as sb
 import torch
 from hyperpyyaml import load_hyperpyyaml
 
+from disfl_plugin.devices import own_device
 from disfl_plugin.errors import DisflError
 
 
@@ -21,6 +23,10 @@ def run_recipe(main: Callable[[dict[str, Any], dict[str, Any]], None], record: b
         unset = "'data_folder' is a !PLACEHOLDER" in str(error)
         sys.exit("Give the corpus as --data_folder DIR" if unset else f"{hparams_file}: {error}")
     run_opts = {name: getattr(options, name) for name in options.overridden_args}
+    if "device" in run_opts:
+        run_opts["device"] = own_device(run_opts["device"])
+    elif "LOCAL_RANK" in os.environ and torch.cuda.is_available():
+        run_opts["device"] = own_device("cuda")  # or a recipe's own default would be the same for every process
     torch.set_flush_denormal(True)  # tiny gradients would slow a CPU several times over
     sb.utils.distributed.ddp_init_group(options)
     if record:

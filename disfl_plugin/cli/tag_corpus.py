@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from disfl_plugin.cli import options
+from disfl_plugin.devices import own_device
 from disfl_plugin.errors import DisflError
 
 logger = logging.getLogger(__name__)
@@ -27,7 +28,6 @@ def is_asked_for(args: argparse.Namespace) -> bool:
 def run(args: argparse.Namespace) -> int:
     from disfl_plugin.annotations.results import CORPUS_RESULTS
     from disfl_plugin.tagging.corpus import FAILURES, tag_corpus
-    from disfl_plugin.tagging.distributed import own_device
 
     if args.export or args.format == "text":
         raise DisflError("a corpus run writes JSON lines only: leave out --export and --format, or give -o a file name")

@@ -14,11 +14,12 @@ from disfl_plugin.audio.progress import progress_bar
 from disfl_plugin.audio.reading import stated_duration
 from disfl_plugin.corpus.manifests import Item, check_distinct, find_inputs
 from disfl_plugin.corpus.naming import blank_annotation, files_read
+from disfl_plugin.devices import own_device
 from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.storage.journal import Journal
 from disfl_plugin.storage.overwriting import Outputs
 from disfl_plugin.storage.stamps import Stamps
-from disfl_plugin.tagging.distributed import Team, joined_team, own_device
+from disfl_plugin.tagging.distributed import Team, joined_team
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
 logger = logging.getLogger(__name__)

@@ -16,11 +16,6 @@ T = TypeVar("T")
 _LONGEST_WAIT = timedelta(days=30)  # for a slower machine. One that dies is noticed at once
 
 
-def own_device(device: str) -> str:
-    """Plain ``cuda`` is the GPU of this process's local rank."""
-    return f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if device == "cuda" else device
-
-
 @dataclass(frozen=True)
 class Team:
     rank: int = 0

@@ -6,12 +6,9 @@ import kaldilm
 import pytest
 import sentencepiece
 import torch
-from flashlight.lib.text.decoder.kenlm import KenLM
-from flashlight.lib.text.dictionary import Dictionary
 from hypothesis import given
 from hypothesis import strategies as st
 from speechbrain.dataio.encoder import CTCTextEncoder
-from torchaudio.models.decoder import ctc_decoder
 
 from disfl_plugin import DisflError, build_lexicon
 from disfl_plugin.cli.options import SAMPLE
@@ -79,6 +76,10 @@ def test_enriching_keeps_the_words_and_adds_what_is_heard(tmp_path, disfl):
 @pytest.mark.parametrize("order", [2, 3, 4])
 @pytest.mark.parametrize("name", ["pseudo", "fluent"])
 def test_kenlm_loads_the_models_and_they_sum_to_one(built, name, order):
+    pytest.importorskip("flashlight.lib.text")
+    from flashlight.lib.text.decoder.kenlm import KenLM
+    from flashlight.lib.text.dictionary import Dictionary
+
     path = built / f"lm/{name}.{order}.arpa"
     unigrams = path.read_text().split("\\1-grams:\n")[1].split("\n\n")[0].splitlines()
     words = [word for line in unigrams if (word := line.split("\t")[1]) not in ("<s>", "</s>")]
@@ -92,6 +93,9 @@ def test_kenlm_loads_the_models_and_they_sum_to_one(built, name, order):
 
 
 def test_torchaudio_decodes_pseudo_words_and_the_model_parts_homophones(built):
+    pytest.importorskip("flashlight.lib.text")
+    from torchaudio.models.decoder import ctc_decoder
+
     tokens = (built / "torchaudio/tokens.txt").read_text().split()
     paths = (str(built / name) for name in ("torchaudio/lexicon.txt", "torchaudio/tokens.txt", "lm/pseudo.3.arpa"))
     decoder = ctc_decoder(*paths, blank_token="<blank>")

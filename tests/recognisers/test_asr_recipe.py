@@ -62,6 +62,7 @@ def test_the_language_model_sees_no_test_sentence():
 
 @pytest.mark.parametrize("small_model", [False], indirect=True)
 def test_the_recipe_runs_under_torchrun_and_resumes(small_model, tmp_path):
+    pytest.importorskip("flashlight.lib.text")
     texts = [VERBATIM, "{breath} a different sentence", "um yet another one", "and the last"]
     rows = [f"{index},{SAMPLE},{index % 2},{text}" for index, text in enumerate(texts)]
     (tmp_path / "utterances.csv").write_text("\n".join(["ID,wav,spk_id,wrd", *rows]))
