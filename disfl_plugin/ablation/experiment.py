@@ -21,6 +21,7 @@ from disfl_plugin.tagging.tagger import Tagger
 RESULTS = "results.json"
 TABLES = "results.md"
 PAGE = "report.html"
+ALIGNMENTS = "alignments"
 
 
 def ablate(
@@ -74,6 +75,7 @@ def ablate(
         for number, name in enumerate(recognisers, 1):
             for condition in names:
                 outputs.claim(_alignments_file(folder, number, name, condition))
+        outputs.remove_outdated((folder / ALIGNMENTS).glob("[0-9]*-*.*.txt"))
 
         reference = reference_events(items, labels, language)
         test_set = TestSet(items, corpus_events(items, events, tagger, folder / "cache", device), reference, language)
@@ -98,4 +100,4 @@ def ablate(
 
 def _alignments_file(folder: Path, number: int, recogniser: str, condition: str) -> Path:
     stem = re.sub(r"[^\w-]+", "_", Path(recogniser).name)
-    return folder / "alignments" / f"{number}-{stem}.{condition}.txt"
+    return folder / ALIGNMENTS / f"{number}-{stem}.{condition}.txt"

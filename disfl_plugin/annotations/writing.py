@@ -20,6 +20,8 @@ def claim_label_file(outputs: Outputs, path: str | Path, tier: str, channel: int
     if label_format is TEXTGRID:
         name = textgrid.tier_name(tier, channel)
         outputs.claim(path, Part(f"tier {name}", partial(textgrid.tier_content, name=name)))
+        if textgrid.is_textgrid(path):
+            textgrid.read_tiers(path)  # its other tiers must be kept, even with ``overwrite``
     else:
         outputs.claim(path)
 
@@ -29,7 +31,7 @@ def write_label_file(outputs: Outputs, path: str | Path, annotations: Sequence[A
     label_format = format_of(path)
     if len(annotations) != 1 and not label_format.has_ids:
         raise DisflError(f"{path}: this format holds one recording, not {len(annotations)}")
-    if label_format is TEXTGRID and Path(path).is_file() and Path(path).stat().st_size:
+    if label_format is TEXTGRID and textgrid.is_textgrid(path):
         outputs.write_text(path, textgrid.write(annotations, tier, textgrid.read_tiers(path)))
     else:
         outputs.write_text(path, label_format.write(annotations, tier))

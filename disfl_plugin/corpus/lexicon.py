@@ -9,7 +9,7 @@ from disfl_plugin.annotations.formats import subtitles
 from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.corpus.naming import files_read
 from disfl_plugin.errors import DisflError
-from disfl_plugin.lexicon.folder import MISSING, LexiconFolder
+from disfl_plugin.lexicon.folder import MISSING, ORDERS, LexiconFolder, model_names
 from disfl_plugin.lexicon.inventory import PSEUDO_WORD, load_inventory
 from disfl_plugin.lexicon.lexicon import Lexicon
 from disfl_plugin.lexicon.rewrite import tagged_tokens
@@ -45,7 +45,7 @@ def build_lexicon(
     Example:
         ``build_lexicon("train.csv", "lang", orders=[3]).words``
     """
-    if not all(2 <= order <= 6 for order in orders):
+    if not all(order in ORDERS for order in orders):
         raise DisflError("n-gram orders go from 2 to 6, which is what KenLM loads")
     inventory = load_inventory(language)
     sentences = list(filter(None, (tagged_tokens(text, inventory) for text in _transcripts(Path(transcripts)))))
@@ -60,6 +60,7 @@ def build_lexicon(
     with Outputs("lexicon", [*files_read([transcripts]), pronunciations], overwrite) as outputs:
         for name in folder.names:
             outputs.claim(Path(output, name))
+        outputs.remove_outdated(Path(output, name) for name in model_names(ORDERS))
         for name, text in folder.files():
             outputs.write_text(Path(output, name), text)
     if folder.missing:

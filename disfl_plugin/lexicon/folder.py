@@ -8,6 +8,12 @@ from disfl_plugin.lexicon.ngram import UNKNOWN, arpa
 
 MISSING = "lm/missing.txt"
 _MODELS = ("pseudo", "fluent")  # with the pseudo-words, and without
+ORDERS = range(2, 7)  # what KenLM loads
+
+
+def model_names(orders: Sequence[int]) -> list[str]:
+    """The paths of the n-gram models within the folder."""
+    return [f"lm/{model}.{order}.arpa" for model in _MODELS for order in orders]
 
 
 class LexiconFolder:
@@ -40,8 +46,7 @@ class LexiconFolder:
     def names(self) -> list[str]:
         """The paths within the folder, known before the models are counted."""
         texts = [f"lm/{model}.txt" for model in _MODELS]
-        models = [f"lm/{model}.{order}.arpa" for model in _MODELS for order in self.orders]
-        return [*self._small_files, *texts, *models]
+        return [*self._small_files, *texts, *model_names(self.orders)]
 
     def files(self) -> Iterator[tuple[str, str]]:
         """Each of the `names` with its text, one at a time."""

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from disfl_plugin.storage.output import atomic_path, write_text
+from disfl_plugin.storage.output import atomic_files, write_text
 
 
 def _path(folder: str | Path, key: bytes, suffix: str) -> Path:
@@ -43,8 +43,8 @@ def cached_file(folder: str | Path, key: bytes, compute: Callable[[], Tensor]) -
     try:
         np.load(path, mmap_mode="r")
     except (OSError, ValueError, EOFError):
-        with atomic_path(path) as temporary, torch.inference_mode():
-            np.save(temporary, compute().cpu().numpy())
+        with atomic_files(path) as (file,), torch.inference_mode():
+            np.save(file, compute().cpu().numpy())
     return path
 
 
@@ -55,7 +55,7 @@ def cached_stream(folder: str | Path, key: bytes, compute: Callable[[], Iterable
         with np.load(path) as blocks:
             yield from (torch.from_numpy(blocks[name]) for name in blocks.files)
         return
-    with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    with atomic_files(path) as (file,), zipfile.ZipFile(file, "w") as archive:
         for number, block in enumerate(compute()):
             with archive.open(f"{number}.npy", "w") as member:
                 np.save(member, block.numpy())

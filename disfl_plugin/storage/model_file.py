@@ -11,7 +11,7 @@ import safetensors.torch
 from torch import Tensor
 
 from disfl_plugin.errors import DisflError
-from disfl_plugin.storage.output import atomic_path, write_text
+from disfl_plugin.storage.output import atomic_files
 from disfl_plugin.storage.overwriting import Outputs
 
 FORMAT_VERSION = 1
@@ -36,9 +36,9 @@ def save_model(folder: str | Path, kind: str, settings: Mapping[str, Any], tenso
         "kind": kind,
         "weights_sha256": hashlib.sha256(weights).hexdigest(),
     }
-    with atomic_path(Path(folder) / WEIGHTS) as temporary:
-        temporary.write_bytes(weights)
-        write_text(Path(folder) / SETTINGS, json.dumps(header | dict(settings), indent=2) + "\n")
+    with atomic_files(Path(folder, WEIGHTS), Path(folder, SETTINGS)) as (weights_file, settings_file):
+        weights_file.write(weights)
+        settings_file.write(f"{json.dumps(header | dict(settings), indent=2)}\n".encode())
 
 
 @contextmanager

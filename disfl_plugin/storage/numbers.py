@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
+_PLAIN = re.compile(r"[0-9]{1,15}(?:\.[0-9]+)?")  # nearly every cell, so it is tried first
 # "1,250" is 1250 in one country and 1.25 in the next.
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")
 _GROUPED = re.compile(
@@ -48,6 +49,8 @@ def parse_number(text: str, mark: str | None = None, is_count: bool = False) -> 
         >>> parse_number("1 234,5"), parse_number("1,250", ","), parse_number("16,000", is_count=True)
         (1234.5, 1.25, 16000.0)
     """
+    if not is_count and _PLAIN.fullmatch(text):
+        return float(text)
     if number := _EITHER_WAY.fullmatch(text):
         return _either_way(text, number["mark"], mark, is_count)
     if number := _GROUPED.fullmatch(text):
@@ -77,6 +80,8 @@ def parse_seconds(text: str, mark: str | None = None) -> float:
     >>> parse_seconds("1:02:03.5"), parse_seconds("02:03"), parse_seconds("2,5")
     (3723.5, 123.0, 2.5)
     """
+    if _PLAIN.fullmatch(text):
+        return float(text)
     if clock := _CLOCK.fullmatch(text):
         minutes = 60 * int(clock["hours"] or 0) + int(clock["minutes"])
         return 60 * minutes + float(clock["seconds"].replace(",", "."))

@@ -3,18 +3,18 @@
 import hashlib
 import io
 import logging
-import shutil
+import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Self, TextIO
 
 from disfl_plugin.errors import DisflError
-from disfl_plugin.storage.output import atomic_path
+from disfl_plugin.storage.output import NewFile, is_stream, nearest_folder, replace_together
 from disfl_plugin.storage.stamps import WHOLE_FILE, Stamps
 
 logger = logging.getLogger(__name__)
@@ -62,7 +62,8 @@ class Outputs:
         self.stamps = stamps or Stamps()
         self._claimed: dict[Path, Part | None] = {}
         self._resolved: set[Path] = set()
-        self._pending: dict[Path, IO[bytes]] = {}
+        self._pending: dict[Path, NewFile] = {}
+        self._outdated: list[Path] = []
         self._writable: set[Path] = set()
 
     def __enter__(self) -> Self:
@@ -71,19 +72,22 @@ class Outputs:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         try:
             if error_type is None:
-                self.commit(*self._pending)
+                self.commit(*self._pending, outdated=self._outdated)
         finally:
             self.discard()
 
     def claim(self, path: str | Path, part: Part | None = None) -> None:
         """Raise a `DisflError` unless the file, or this part of it, may be written."""
-        path = Path(path)
-        if path.is_dir():
+        if Path(path).is_dir() or str(path).endswith(("/", os.sep)):
             raise DisflError(f"{path}: this is a folder; give a file name")
-        if not _is_stream(path):
-            if path.resolve() in self._resolved:
+        path = Path(path)
+        if not is_stream(path):
+            target = Path(os.path.realpath(path))
+            if target.is_symlink():
+                raise DisflError(f"{path}: this link leads back to itself; remove it, or choose another name")
+            if target in self._resolved:
                 raise DisflError(f"{path}: two outputs name the same file")
-            self._resolved.add(path.resolve())
+            self._resolved.add(target)
             self._check_replaceable(path, part)
             self._check_writable(path)
         self._claimed[path] = part
@@ -92,9 +96,8 @@ class Outputs:
         """A seekable file for the new content of a claimed path. Leave it open."""
         path = Path(path)
         assert path in self._claimed, f"{path} was not claimed"
-        folder = None if _is_stream(path) else _nearest_folder(path)
-        self._pending[path] = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        return self._pending[path]
+        self._pending[path] = NewFile(path)
+        return self._pending[path].file
 
     @contextmanager
     def open_text(self, path: str | Path | None) -> Iterator[TextIO]:
@@ -102,7 +105,7 @@ class Outputs:
         if path is None or path == "-":
             yield sys.stdout
             return
-        if _is_stream(Path(path)):
+        if is_stream(Path(path)):
             with Path(path).open("w", encoding="utf-8", errors="replace", newline="\n") as stream:
                 yield stream
             return
@@ -115,18 +118,27 @@ class Outputs:
     def write_text(self, path: str | Path, text: str) -> None:
         self.open(path).write(text.encode(errors="replace"))
 
-    def commit(self, *paths: str | Path) -> None:
+    def remove_outdated(self, paths: Iterable[Path]) -> None:
+        """Name files that an earlier run may have written. Those that this run does not write go when it is complete.
+
+        Only the command's own, unchanged files are removed, whatever ``overwrite`` says.
+        """
+        self._outdated += paths
+
+    def commit(self, *paths: str | Path, outdated: Iterable[Path] = ()) -> None:
         """Put these files in their places now. None is replaced until all are on the disk."""
-        with ExitStack() as replacements:
-            for path in map(Path, paths):
-                part = self._claimed[path]
-                self._check_replaceable(path, part)  # again, since a run can take hours
-                new_file = replacements.enter_context(atomic_path(path))
-                with self._pending.pop(path) as content, new_file.open("wb") as file:
-                    content.seek(0)
-                    shutil.copyfileobj(content, file)
-                if not _is_stream(path):
-                    self.stamps.add(path, new_file, part.name if part else WHOLE_FILE, self._stamp(new_file, part))
+        with ExitStack() as stack:
+            new_files = [stack.enter_context(closing(self._pending.pop(Path(path)))) for path in paths]
+            for new_file in new_files:  # again, since a run can take hours
+                self._check_replaceable(new_file.path, self._claimed[new_file.path])
+            for new_file in new_files:
+                content = new_file.finish()
+                part = self._claimed[new_file.path]
+                if not is_stream(new_file.path):
+                    self.stamps.add(
+                        new_file.path, content, part.name if part else WHOLE_FILE, self._stamp(content, part)
+                    )
+            replace_together(new_files, [path for path in outdated if self._is_removable(path)])
 
     def discard(self) -> None:
         """Drop what was written and not yet committed."""
@@ -149,19 +161,29 @@ class Outputs:
             return
         if _identity(path) in self._input_identities:
             raise DisflError(f"{path}: this is an input of the run; choose another output")
-        holds_nothing = not path.stat().st_size or (part is not None and not part.content(path))
-        if holds_nothing or self.overwrite:
+        if self.overwrite or not path.stat().st_size or (part is not None and not part.content(path)):
             return
-        stamps = self.stamps.of(path).get(part.name if part else WHOLE_FILE, [])
-        if not stamps or self._stamp(path, part) not in stamps:
+        if not self._is_own(path, part):
             what = f"its {part.name}" if part else "it"
             raise DisflError(
                 f"{path}: {what} is not known to be this command's own, unchanged output, and would be lost; "
                 "choose another name, or pass --overwrite"
             )
 
+    def _is_own(self, path: Path, part: Part | None) -> bool:
+        stamps = self.stamps.of(path).get(part.name if part else WHOLE_FILE, [])
+        return bool(stamps) and self._stamp(path, part) in stamps
+
+    def _is_removable(self, path: Path) -> bool:
+        if path in self._claimed or not path.is_file() or _identity(path) in self._input_identities:
+            return False
+        if self._is_own(path, None):
+            return True
+        logger.warning("%s: left as it was, though it may be out of date; this run did not write it", path)
+        return False
+
     def _check_writable(self, path: Path) -> None:
-        folder = _nearest_folder(path)
+        folder = nearest_folder(path)
         if folder in self._writable:
             return
         if not folder.is_dir():
@@ -184,16 +206,6 @@ class Outputs:
             with path.open("rb") as file:
                 hashlib.file_digest(file, lambda: digest)
         return digest.hexdigest()[:32]
-
-
-def _is_stream(path: Path) -> bool:
-    """A device or a pipe, which holds nothing to lose."""
-    return path.exists() and not path.is_file()
-
-
-def _nearest_folder(path: Path) -> Path:
-    """Folders are made only when their files are ready, so that a failed run leaves none."""
-    return next(folder for folder in path.resolve().parents if folder.exists())
 
 
 def _identity(path: str | Path) -> tuple[int, int] | None:

@@ -38,6 +38,13 @@ class Row(dict[str, str]):
     def error(self, cause: str) -> DisflError:
         return DisflError(f"{self.place}: {cause}")
 
+    def first(self, columns: Sequence[str]) -> str:
+        """The first of these cells that is filled, or an empty text."""
+        for column in columns:
+            if cell := self.get(column):
+                return cell
+        return ""
+
     def text(self, column: str) -> str:
         if not self.get(column):
             raise self.error(f"{column} is empty")
@@ -55,7 +62,7 @@ class Row(dict[str, str]):
 
     def span(self, start: str = "start", end: str = "end", unit: str = "s") -> tuple[float, float]:
         first = self.number(start, unit)
-        last = self.number(end, unit)
+        last = first if end == start else self.number(end, unit)
         if first < 0:
             raise self.error(f"{start} ({first:g} {unit}) is negative")
         if last < first:
@@ -120,9 +127,10 @@ def _quoted_rows(path: str | Path, header: list[str], lines: list[str], skip: in
     place = f"{path}, row {skip + 1}"
     try:
         for cells in records:
-            if any(_holds_a_row(cell, separator) for cell in cells if "\n" in cell):
+            content = "".join(cells)
+            if "\n" in content and any(_holds_a_row(cell, separator) for cell in cells):
                 raise DisflError(f"{place}: a quote that opens here takes in the next row; remove or double it")
-            if any(cell.strip() for cell in cells):
+            if content.strip():
                 yield _row(header, cells, place)
             place = f"{path}, row {skip + records.line_num + 1}"
     except csv.Error as error:
@@ -138,15 +146,18 @@ def _holds_a_row(cell: str, separator: str) -> bool:
 
 
 def _row(header: list[str], cells: list[str], place: str) -> Row:
-    if any(cell.strip() for cell in cells[len(header) :]):
+    if len(cells) > len(header) and any(cell.strip() for cell in cells[len(header) :]):
         raise DisflError(f"{place}: {len(cells)} cells under {len(header)} columns; quote cells with a separator")
     # `csv_text` guards a cell that looks like a formula, and here that is undone.
     cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell for cell in cells]
-    return Row(dict(zip(header, cells + [""] * len(header), strict=False)), place)
+    row = Row(dict(zip(header, cells + [""] * len(header), strict=False)), place)
+    if "" in row:  # of several columns without a name, an empty one must not hide the others
+        row[""] = " ".join(cell for name, cell in zip(header, cells, strict=False) if not name).strip()
+    return row
 
 
 def _settle_decimal_mark(rows: list[Row], separator: str) -> None:
-    if not any(needs_decimal_mark(cell) for row in rows for cell in row.values()):
+    if not any(needs_decimal_mark(cell) for row in rows for cell in row.values() if "," in cell):
         return
     mark = decimal_mark(cell for row in rows for cell in row.values())
     if mark is None and separator == ";":  # spreadsheets choose it where the comma is taken

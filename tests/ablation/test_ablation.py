@@ -88,6 +88,8 @@ def test_ablation_equals_transcribe_and_resumes_from_its_cache(tmp_path, disfl, 
     monkeypatch.setattr(type(wav2vec2), "log_probs", None)
     monkeypatch.setattr(type(tagger), "tag", None)
     assert ablate(tmp_path / "test.csv", tmp_path, labels=tmp_path / "labels.csv") == results
+    ablate(tmp_path / "test.csv", tmp_path, conditions=["mask"])
+    assert sorted(file.suffixes[-2] for file in (tmp_path / "alignments").iterdir()) == [".mask", ".none"]
 
 
 def test_all_faults_of_a_manifest_are_reported_before_decoding(tmp_path, disfl):

@@ -128,3 +128,28 @@ def test_a_lexicon_that_fails_halfway_leaves_the_earlier_one(run, tmp_path, monk
     (tmp_path / "m.csv").write_text("ID,wav,wrd\ntalk,talk.flac,other words\n")
     monkeypatch.setattr("disfl_plugin.lexicon.folder.arpa", disk_fills)
     assert run("lexicon m.csv -o lang")[0] == 1 and files() == before != {}
+
+
+def test_a_lexicon_with_fewer_orders_drops_its_other_models_unless_they_were_edited(run, tmp_path):
+    run("lexicon m.csv -o lang")
+    (tmp_path / "lang/lm/fluent.4.arpa").write_text(MINE)
+    code, _, err = run("lexicon m.csv -o lang --orders 2 --overwrite")
+    models = sorted(file.name for file in (tmp_path / "lang/lm").glob("*.arpa"))
+    assert code == 0 and models == ["fluent.2.arpa", "fluent.4.arpa", "pseudo.2.arpa"] and "fluent.4.arpa" in err
+
+
+def test_a_replaced_tier_keeps_its_place(run, tmp_path):
+    export = f"tag talk.flac {QUICK} --export talk.TextGrid"
+    run(export)
+    run("clean talk.flac --apply list.txt --dry-run --cuts talk.TextGrid")
+    assert run(export)[0] == 0
+    assert [call(read("talk.TextGrid"), "Get tier name", number) for number in (1, 2)] == ["events", "cuts"]
+
+
+def test_overwrite_replaces_a_file_that_is_no_textgrid_but_not_the_tiers_of_a_damaged_one(run, tmp_path):
+    export = f"tag talk.flac {QUICK} --export talk.TextGrid"
+    (grid := tmp_path / "talk.TextGrid").write_text(MINE)
+    assert "--overwrite" in run(export)[2] and grid.read_text() == MINE
+    assert run(f"{export} --overwrite")[0] == 0
+    grid.write_text(damaged := grid.read_text()[:250])
+    assert "truncated" in run(f"{export} --overwrite")[2] and grid.read_text() == damaged

@@ -8,8 +8,11 @@ import subprocess
 import sys
 
 import pytest
+import torch
 
 from disfl_plugin import DisflError
+from disfl_plugin.storage.cache import cached_stream
+from disfl_plugin.storage.output import NewFile, atomic_files
 from disfl_plugin.storage.overwriting import Outputs
 
 
@@ -128,3 +131,68 @@ def test_an_empty_file_and_a_device_hold_nothing_to_lose(tmp_path):
     write(tmp_path / "made by mktemp")
     write(os.devnull)
     assert (tmp_path / "made by mktemp").read_text() == "ours" and stat.S_ISCHR(os.stat(os.devnull).st_mode)  # noqa: PTH116
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, a file without a name cannot be given one")
+def test_a_kill_while_the_results_are_put_in_place_leaves_no_hidden_file(tmp_path):
+    write(path := tmp_path / "out.txt")
+    program = (
+        "import os, sys; from disfl_plugin.storage.overwriting import Outputs\n"
+        "with Outputs('tag') as outputs:\n"
+        "    outputs.claim(sys.argv[1]); outputs.write_text(sys.argv[1], 'half' * 99999)\n"
+        "    outputs.stamps.add = lambda *_: os.kill(os.getpid(), 9)"
+    )
+    assert subprocess.run([sys.executable, "-c", program, path]).returncode == -signal.SIGKILL
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "ours"
+
+
+def test_ctrl_c_waits_until_all_of_a_runs_files_are_new(tmp_path, monkeypatch):
+    def interrupted(new_file, put_in_place=NewFile.put_in_place):
+        put_in_place(new_file)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(NewFile, "put_in_place", interrupted)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    with pytest.raises(KeyboardInterrupt), atomic_files(tmp_path / "a", tmp_path / "b") as files:
+        for file in files:
+            file.write(b"new")
+    assert signal.signal(signal.SIGINT, handler) is signal.default_int_handler
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"a": "new", "b": "new"}
+
+
+@pytest.mark.parametrize("lacking", ["unnamed files", "hard links"])
+def test_the_rule_holds_on_a_simpler_file_system(lacking, path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    if lacking == "hard links":
+        monkeypatch.setattr(os, "link", refuse)
+    else:
+        monkeypatch.setattr("disfl_plugin.storage.output._OPEN_FILES", path.parent / "no proc")
+    write(path)
+    path.chmod(0o640)
+    write(path, "new")
+    assert path.read_text() == "new" and list(path.parent.iterdir()) == [path]
+    assert stat.S_IMODE(path.stat().st_mode) == 0o640
+
+
+def test_a_link_is_written_through_unless_it_is_a_loop(path):
+    path.with_name("link").symlink_to(path)
+    write(path.with_name("link"))
+    write(path.with_name("link"), "new")
+    assert path.with_name("link").is_symlink() and path.read_text() == "new"
+    path.with_name("loop").symlink_to("loop")
+    with pytest.raises(DisflError, match="leads back to itself"):
+        write(path.with_name("loop"))
+
+
+def test_a_name_that_ends_in_a_slash_is_no_file(tmp_path):
+    with pytest.raises(DisflError, match="a folder"):
+        write(f"{tmp_path}/new/")
+
+
+def test_a_cache_shows_no_file_until_it_is_whole(tmp_path):
+    blocks = cached_stream(tmp_path, b"key", lambda: [torch.ones(3), torch.ones(3)])
+    next(blocks)
+    assert not list(tmp_path.iterdir())
+    assert len(list(blocks)) == len(list(tmp_path.iterdir())) == 1

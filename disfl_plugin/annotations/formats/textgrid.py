@@ -24,6 +24,7 @@ _TRANSCRIPT_TIERS = (*WORD_TIERS, "phones")
 _ROLES = "|".join([*LABEL_TIERS, *_TRANSCRIPT_TIERS, CUTS, HITS])
 # "events B" is a channel's tier. "Ann - words" is a speaker's, as the Montreal Forced Aligner names it.
 _TIER_NAME = re.compile(rf"(?:(.+) - )?({_ROLES})(?: ([ab]|left|right|[0-9]+))?", re.IGNORECASE)
+_HEADER_BYTES = 400
 _INTERVALS, _POINTS = "IntervalTier", "TextTier"
 # To Praat, a file is its texts and its free-standing numbers. All else, such as "xmin =", is comment.
 _TOKEN = re.compile(r'"((?:[^"]++|"")*+)"|![^\n]*|([-+]?\.?\d[^\s"]*)|[^\s="]+')
@@ -95,6 +96,14 @@ class _Tokens:
         return Tier(kind, name, start, end, entries)
 
 
+def is_textgrid(path: str | Path) -> bool:
+    """Whether the file is one in any of Praat's formats, even if it cannot be read."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return b"TextGrid" in file.read(_HEADER_BYTES).replace(b"\0", b"")  # UTF-16 has a zero beside each letter
+
+
 def read_tiers(path: str | Path) -> list[Tier]:
     tokens = _Tokens(path)
     if not re.match(r'\s*File type\s*=\s*"ooTextFile( short)?"[^"]*"TextGrid"', tokens.content[:200]):
@@ -145,6 +154,8 @@ def tier_name(tier: str, channel: int | None) -> str:
 
 def tier_content(path: Path, name: str) -> bytes:
     """What replacing the tier would lose. Saving the file again in Praat does not change it."""
+    if not is_textgrid(path):
+        return path.read_bytes()
     entries = [entry for tier in read_tiers(path) if tier.name == name for entry in tier.entries]
     if not any(text.strip() for *_, text in entries) and len(entries) <= 1:
         return b""
@@ -162,7 +173,8 @@ def write(annotations: Sequence[Annotation], tier: str, others: Sequence[Tier] =
         duration_s = max((interval.end for interval in intervals), default=0.0)
     start = min([0.0, *(other.start for other in tiers)])
     end = max([duration_s, *(other.end for other in tiers)])
-    tiers.append(Tier(_INTERVALS, name, start, end, _end_to_end(intervals, start, end)))
+    position = next((index for index, other in enumerate(others) if other.name == name), len(tiers))
+    tiers.insert(position, Tier(_INTERVALS, name, start, end, _end_to_end(intervals, start, end)))
     keys = "class", "name", "xmin", "xmax", "entries"
     grid = {"xmin": start, "xmax": end, "tiers": [dict(zip(keys, each, strict=True)) for each in tiers]}
     return str(getTextgridAsStr(grid, "long_textgrid", False, minimumIntervalLength=None))
