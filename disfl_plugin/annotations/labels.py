@@ -27,9 +27,9 @@ _LENGTHENING = "<lengthening"
 
 def label_kind(text: str, inventory: Inventory) -> str:
     """FP, ELO or unsure, by a name for it, a filler's spelling or a pseudo-word. Any other text is a word."""
+    if text in (WORD, FP, ELO):  # by far the most common
+        return text
     text = text.lower()
-    if text == WORD:  # by far the most common
-        return WORD
     if any(filler_sounds([text], inventory)):
         return FP
     if text.startswith(_LENGTHENING):
@@ -37,12 +37,16 @@ def label_kind(text: str, inventory: Inventory) -> str:
     return _NAMES.get(" ".join(normalise(text)), WORD)
 
 
+def _labelled(event: Event, label: str) -> Event:
+    return event if event.label == label else replace(event, label=label)  # a copy costs more than reading the row
+
+
 def as_reference(annotation: Annotation, inventory: Inventory) -> Annotation:
     """Its events and words as events labelled FP, ELO, word or unsure.
 
     A word without a label is read in context, so that "5 mm" has no filler. Noise marks are left out.
     """
-    events = [replace(event, label=label_kind(event.label, inventory)) for event in annotation.events]
+    events = [_labelled(event, label_kind(event.label, inventory)) for event in annotation.events]
     # A verbatim transcript has each filler twice: as an event, and as a labelled word.
     has_events = {event.label for event in events} if annotation.text is not None else set()
     sounds = filler_sounds([word.word for word in annotation.words], inventory)

@@ -48,7 +48,8 @@ def _result_in(line: str, place: str) -> Annotation:
     if not record.keys() & {"events", "text"} or not record.keys() & {"audio", "id"}:
         raise DisflError(f"{place}: not a result; make this file with --format jsonl")
     result = from_record(record, place)
-    return replace(result, id=result.name, events=[_with_known_label(event) for event in result.events])
+    result.events[:] = map(_with_known_label, result.events)
+    return result if result.id else replace(result, id=result.name)
 
 
 def _with_known_label(event: Event) -> Event:

@@ -50,12 +50,17 @@ class Source:
     channel: int | None = None
     start_s: float = 0.0
     end_s: float | None = None
+    is_mixed: bool = False  # its channels have become one
+
+    @property
+    def is_mono(self) -> bool:
+        return self.is_mixed or self.channel is not None
 
     def pick(self, channel: int) -> None:
         """Take one channel of what the earlier steps left."""
-        if channel < 0 or (self.channel is not None and channel > 0):
+        if channel < 0 or (self.is_mono and channel > 0):
             raise _Refusal("a channel that is not there")
-        if self.channel is None:
+        if not self.is_mono:
             self.channel = channel
 
     def trim(self, start_s: float, end_s: float | None) -> None:
@@ -193,6 +198,8 @@ def _sox(pipeline: _Pipeline, words: Iterator[str]) -> None:
         raise _Refusal(f"sox {file} {output}" if output not in _PIPES else f"sox -t {wanted['-t']}")
     for effect, *arguments in _sox_effects(words):
         _sox_effect(pipeline, effect, arguments)
+    if wanted.get("-c") == "1":
+        pipeline.source.is_mixed = True
     if "-r" in wanted:
         pipeline.rate = _hertz(wanted["-r"])
 
@@ -210,6 +217,8 @@ def _sox_file(words: Iterator[str]) -> tuple[str, dict[str, str]]:
         if option not in (*_SOX_LONG_OPTIONS.values(), *_SOX_LEVEL_OPTIONS, "--endian"):
             raise _Refusal(f"sox {word}")
         options[option] = value or next(words, "")
+        if option == "-t":
+            options[option] = options[option].lower().removeprefix(".")
     raise _Refusal("sox without an input and an output")
 
 
@@ -229,6 +238,8 @@ def _sox_effect(pipeline: _Pipeline, effect: str, arguments: list[str]) -> None:
     mixes_all = text == "remix -" or (text in ("remix 1,2", "remix 1-2") and (not header or header.channels == 2))
     if channel := re.fullmatch(r"remix (\d+)", text):
         pipeline.source.pick(int(channel[1]) - 1)
+    elif mixes_all or text == "channels 1":
+        pipeline.source.is_mixed = True
     elif effect == "trim" and len(arguments) in (1, 2):
         start_s, *rest = (_sox_seconds(argument, pipeline.current_rate()) for argument in arguments)
         end_s = None
@@ -237,7 +248,7 @@ def _sox_effect(pipeline: _Pipeline, effect: str, arguments: list[str]) -> None:
         pipeline.source.trim(start_s, end_s)
     elif effect == "rate" and arguments and arguments[-1][:1].isdecimal():
         pipeline.rate = _hertz(arguments[-1])
-    elif effect not in _SOX_HARMLESS_EFFECTS and not mixes_all and not re.fullmatch(r"speed 1(\.0*)?", text):
+    elif effect not in _SOX_HARMLESS_EFFECTS and not re.fullmatch(r"speed 1(\.0*)?", text):
         raise _Refusal(f"sox {text}")
 
 
@@ -255,6 +266,7 @@ def _hertz(text: str) -> float:
 def _ffmpeg(pipeline: _Pipeline, words: Iterator[str]) -> None:
     times: dict[str, float] = {}
     has_input = False
+    mixes = False
     for word in words:
         if word in _FFMPEG_FLAGS or (has_input and word in _PIPES):
             continue
@@ -269,6 +281,8 @@ def _ffmpeg(pipeline: _Pipeline, words: Iterator[str]) -> None:
             times[word] = parse_seconds(value)
         elif channel := _FFMPEG_CHANNEL.fullmatch(text):
             pipeline.source.pick(int(channel[1] or channel[2]))
+        elif has_input and text == "-ac 1":
+            mixes = True
         elif has_input and word == "-ar":
             pipeline.rate = _hertz(value)
         elif not (
@@ -278,6 +292,7 @@ def _ffmpeg(pipeline: _Pipeline, words: Iterator[str]) -> None:
         ):
             raise _Refusal(f"ffmpeg {text.strip()}")
     _ffmpeg_trim(pipeline.source, times)
+    pipeline.source.is_mixed |= mixes  # after any choice of channel, wherever the option stands
 
 
 def _ffmpeg_trim(source: Source, times: dict[str, float]) -> None:

@@ -1,7 +1,7 @@
 """Folders of recordings, and the transcripts and labels that lie beside them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from disfl_plugin.storage.tables import Row
 from disfl_plugin.storage.text import read_text
 
 TRANSCRIPT_SUFFIXES = (".lab", ".txt", *SUBTITLE_SUFFIXES)
+_WITH_LANGUAGE = re.compile(r"(?P<stem>.+)\.[a-z]{2}(?:-[a-z0-9]+)*(?P<suffix>\.vtt|\.srt)")
 _TWO_NUMBERS = re.compile(r"[\d.,]+[ \t]+[\d.,]+(\s|$)")
 
 
@@ -33,9 +34,25 @@ class Neighbours:
 
     def of(self, audio: Path, endings: Sequence[str]) -> list[Path]:
         if audio.parent not in self._listings:
-            self._listings[audio.parent] = {path.name.lower(): path for path in audio.parent.iterdir()}
+            self._listings[audio.parent] = _listing(audio.parent)
         listing = self._listings[audio.parent]
         return [listing[name] for ending in endings if (name := audio.stem.lower() + ending) in listing]
+
+
+def _listing(folder: Path) -> dict[str, Path]:
+    """The files by their names in lower case. yt-dlp's ``talk.en.vtt`` is also listed as ``talk.vtt``."""
+    listing = {path.name.lower(): path for path in folder.iterdir()}
+    recordings = {path.stem.lower() for path in listing.values() if path.suffix.lower() in AUDIO_SUFFIXES}
+    by_plain_name = defaultdict(list)
+    for name, path in listing.items():
+        if (parts := _WITH_LANGUAGE.fullmatch(name)) and path.stem.lower() not in recordings:
+            by_plain_name[parts["stem"] + parts["suffix"]].append(path)
+    for name, paths in by_plain_name.items():
+        # Of several languages, all but the one that was spoken are translations.
+        spoken = [path for path in paths if path.stem.endswith("-orig")] or paths
+        if len(spoken) == 1:
+            listing.setdefault(name, spoken[0])
+    return listing
 
 
 def transcript_in(path: Path) -> str | None:

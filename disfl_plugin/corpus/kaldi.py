@@ -89,7 +89,7 @@ def _segment_cells(segment: Row, recording: Source) -> dict[str, str]:
     if name not in SIDES and not name.isdecimal():
         raise segment.error(f"the channel ({name}) must be a number from 0")
     channel = SIDES[name] if name in SIDES else int(name)
-    if source.channel is None:
+    if not source.is_mono:
         return source.cells() | {"channel_index": str(channel)}
     if channel not in (0, source.channel):
         raise segment.error(f"it asks for channel {name}, but the command in {RECORDINGS} leaves another")

@@ -8,7 +8,7 @@ from typing import Any
 
 from disfl_plugin.audio.clip import Clip
 from disfl_plugin.audio.container import read_header
-from disfl_plugin.corpus import kaldi, lhotse, nemo, speechbrain
+from disfl_plugin.corpus import gigaspeech, kaldi, lhotse, nemo, speechbrain
 from disfl_plugin.corpus.folders import audio_files, distinct_names, folder_rows
 from disfl_plugin.corpus.item import Item
 from disfl_plugin.corpus.rows import AUDIO_COLUMNS, manifest_items
@@ -77,7 +77,7 @@ def read_manifest(path: str | Path, channel: int | None = None, data_root: str |
     elif path.is_dir():
         rows = folder_rows(path)
         folders = [_HERE]
-    elif path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl")):
+    elif path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".manifest")):
         rows, folders = _json_rows(path, folders)
     else:
         rows = speechbrain.csv_rows(path)
@@ -95,6 +95,7 @@ def _json_rows(path: Path, folders: list[Path]) -> tuple[list[Row], list[Path]]:
         entries = ((parse_json(line, place), place) for line, place in lines)
     else:
         content = parse_json(text, path, object_pairs_hook=lambda pairs: _without_repeats(pairs, path))
+        content = gigaspeech.recordings_in(content)
         if isinstance(content, dict) and not _is_one_entry(content):
             return speechbrain.json_rows(content, path), folders
         listed = content if isinstance(content, list) else [content]
@@ -108,6 +109,9 @@ def _json_rows(path: Path, folders: list[Path]) -> tuple[list[Row], list[Path]]:
             are_cuts = lhotse.is_lhotse(entry)
         if are_cuts:
             rows.append(lhotse.cut_row(entry, place, [_HERE, folders[0]]))
+        elif gigaspeech.has_segments(entry):
+            for number, segment in enumerate(gigaspeech.segment_entries(entry), 1):
+                rows.append(Row.of_json(segment, f"{place}, segment {number}"))
         else:
             rows.append(nemo.entry_row(entry, place, folders))
     return rows, [_HERE] if are_cuts else folders

@@ -15,14 +15,28 @@ _TIME_COLUMN = re.compile(
     r"(?P<time>time|timestamp)?(?:in)?"
     r"(?P<unit>s|secs?|seconds|ms|msecs?|millis|milliseconds|samples?)?"
 )
-_OTHER_NAMES = {"tmin": "start", "tmax": "end", "xmin": "start", "xmax": "end"}
+_OTHER_NAMES = {
+    **dict.fromkeys(["tmin", "xmin", "tbeg"], "start"),
+    **dict.fromkeys(["tmax", "xmax"], "end"),
+    **dict.fromkeys(["stime", "btime"], "starttime"),
+    "etime": "endtime",
+    "firstsample": "startsample",
+}
 # Names that may place a segment, in a way that is not understood.
 _TIME_LIKE = re.compile(
     r"(?<!re)start|begin(?!ner)|offset|onset|d[eé]but|inicio|anfang"
     r"|(?<![a-z])(?:beg|end|ende|stop|fin|finish|from|to|until|t[012])(?:time|pos|frame|sample|ms|sec|(?![a-z]))"
-    r"|^(?:time|timestamp|timecode|span|range|interval|position|seek|in|out)s?(?:[^a-z]+(?:s|sec|ms))?[^a-z]*$"
+    r"|^(?:last[^a-z]?sample|(?:first|last)[^a-z]?frame|(?:in|out)[^a-z]?(?:point|time)|(?:time|tc)[^a-z]?(?:in|out))$"
+    r"|^(?:time[^a-z]?(?:range|span)|time|timestamp|timecode|span|range|interval|position|seek|in|out)s?(?:[^a-z]+(?:s|sec|ms))?[^a-z]*$"
 )
-_TIME_VALUE = re.compile(r"[\[(]?\d[\d.,:; ]*(?:(?:-|-->|to) *\d[\d.,:]*)?(?:e[+-]?\d+)? ?(?:m?s|sec)?[\])]?")
+# Each of these may mean anything, but side by side they are a start and an end.
+_TIME_LIKE_PAIRS = (("st", "et"), ("st", "ed"), ("st", "en"), ("s", "e"), ("b", "e"), ("ts", "te"))
+# Beside a start, these say how much to read. Alone, they state the file's own length.
+_LENGTH_LIKE = re.compile(r"len|n(?:um)?[^a-z]?(?:samples|frames)")
+_RANGE_VALUE = re.compile(r"[\[(]?\d*\.\d+ *(?:-|,|;|-->|to) *\d*\.\d+[\])]?")
+_TIME_VALUE = re.compile(
+    r"PT[\d.HMS]+|[\[(]?\.?\d[\d.,:; ]*(?:(?:-|-->|to) *\d[\d.,:]*)?(?:e[+-]?\d+)? ?(?:m?s|sec)?[\])]?"
+)
 _FEWEST_SAMPLES = 80  # a shorter segment was surely given in seconds
 _MOST_SECONDS = 1000  # a longer duration may itself count samples
 _SAME_LENGTH_S = 0.1  # a duration may be rounded, and may count a codec's padding
@@ -45,6 +59,7 @@ class _Layout:
     ends: tuple[_Column, ...]
     durations: tuple[_Column, ...]
     unknown: tuple[str, ...]
+    lengths: tuple[str, ...]
 
 
 @lru_cache(256)
@@ -57,6 +72,8 @@ def _layout(names: tuple[str, ...]) -> _Layout:
             by_edge.setdefault(parts["edge"], []).append(_Column(name, _unit(parts)))
         elif _TIME_LIKE.search(name) and not is_within_recording(name):
             unknown.append(name)
+    unknown += [first for first, last in _TIME_LIKE_PAIRS if first in names and last in names]
+    lengths = tuple(filter(_LENGTH_LIKE.fullmatch, names))
 
     def columns(*edges: str) -> tuple[_Column, ...]:
         return tuple(column for edge in edges for column in by_edge.get(edge, []))
@@ -68,7 +85,7 @@ def _layout(names: tuple[str, ...]) -> _Layout:
     else:
         starts = columns("start", "begin", "offset")
         ends = columns("end", "stop")
-    return _Layout(starts, ends, columns("duration", "dur", "length"), tuple(unknown))
+    return _Layout(starts, ends, columns("duration", "dur", "length"), tuple(unknown), lengths)
 
 
 def _unit(parts: re.Match[str]) -> str | None:
@@ -106,7 +123,7 @@ def clip_of(row: Row, path: str) -> Clip:
     if start and duration:
         start_s = _seconds(row, path, start, _unit_beside(start, layout))
         return Clip(path, start_s, start_s + _seconds(row, path, duration, duration.unit or "s"))
-    _refuse_unknown_times(row, path, layout, duration)
+    _refuse_unknown_times(row, path, [*layout.unknown, *(layout.lengths if start else ())], duration)
     return Clip(path, _seconds(row, path, start, _unit_beside(start, layout)) if start else 0.0)
 
 
@@ -162,9 +179,11 @@ def _are_seconds(row: Row, first: float, last: float) -> bool:
     return 0 < length < _MOST_SECONDS and bool(row.get("duration")) and row.number("duration", "s") == length
 
 
-def _refuse_unknown_times(row: Row, path: str, layout: _Layout, duration: _Column | None) -> None:
+def _refuse_unknown_times(row: Row, path: str, suspects: list[str], duration: _Column | None) -> None:
     """Reading on to the file's end would give a wrong result, unless the row's duration says that it is meant."""
-    for name in layout.unknown:
+    if _RANGE_VALUE.fullmatch(row.get("segment", "")):  # mostly that column only numbers the rows
+        suspects = [*suspects, "segment"]
+    for name in suspects:
         if not _TIME_VALUE.fullmatch(row[name]):
             continue
         if duration and is_file_length(path, _seconds(row, path, duration, duration.unit or "s")):

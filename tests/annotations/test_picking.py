@@ -84,3 +84,23 @@ def test_a_file_and_a_folder_get_the_same_record(tmp_path, disfl):
     record = json.loads((tmp_path / "tags.jsonl").read_text())
     assert (record["channel"], record["offset"], record["speaker"]) == (0, 1, "ann")
     assert len(record["elongated_words"]) == sum(event["label"] == "ELO" for event in record["events"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [("Channel Index", 0, 1), ("side", "A", "B"), ("channel", 0.0, 1.0), ("channel", "ch1", "ch2")],
+)
+def test_sides_are_told_apart_however_a_table_names_them(column, first, second, tmp_path):
+    (tmp_path / "a.csv").write_text(f"ID,start,end,label,{column}\ncall,1,1.5,FP,{first}\ncall,3,3.5,FP,{second}\n")
+    labels = LabelSet.read(tmp_path / "a.csv")
+    assert [labels.pick(side).events for side in SIDES] == [side.events for side in SIDES]
+
+
+@pytest.mark.parametrize("change", [{}, {"start": 1}, {"start": "1,0"}, {"speaker": None}])
+def test_a_tag_reads_the_same_however_its_fields_are_written(change, tmp_path):
+    tags = Annotation(id="call", events=[Event(1.0, 1.5, "ELO", "i", 0.5, word_span=(0.5, 2.0))])
+    record = tags.to_json()
+    record["events"][0] |= change
+    (tmp_path / "a.jsonl").write_text(json.dumps(record))
+    (event,) = LabelSet.read(tmp_path / "a.jsonl").pick(tags).events
+    assert event == tags.events[0] and event.word_span == (0.5, 2.0)

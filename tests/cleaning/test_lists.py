@@ -16,6 +16,10 @@ TAGS = [Event(1, 2, "FP"), Event(2.2, 2.6, "ELO", word_span=(1.75, 2.6))]
     [
         ("a.csv", "start,end,text\n0.5,9,so this is\n", "row 2"),
         ("a.csv", "Start;End;Utterance\n0,5;9;so this is\n", "row 2"),
+        ("a.csv", "start,end,,\n0.5,9,so this is,\n", "row 2"),
+        ("a.csv", "start,end,sound\n0.5,9,voice\n", "row 2"),
+        ("a.csv", "start,end,Spk ID\n0.5,9,3\n", "row 2"),
+        ("a.csv", "ID,wav,start,end\ntalk,talk.wav,0.5,9\n", "row 2"),
         ("a.csv", "start,end,speaker\n0.5,9,1\n", "row 2"),
         ("a.csv", "start,end,label\n0,0.4,filler\n0.5,9,book\n", "row 3"),
         ("a.txt", "0\t0.4\tfiller\n0.5\t9\tbook\n", "line 2"),

@@ -17,6 +17,8 @@ COMMANDS = [
     ("/usr/bin/sox -c 2 -t wavpcm -e signed-integer {} -t wavpcm -", WHOLE, None),
     ("sox '{}' --bits 16 -e signed -r 16k -c 1 -t wav - 2>/dev/null", WHOLE, None),
     ("sox {} -t wav - remix 2", WHOLE, 1),
+    ("sox {} -t .wav - channels 1 remix 1", WHOLE, None),
+    ("sox {} -c 1 -t wav - | sox - -t wav - remix 1", WHOLE, None),
     ("sox -R -V1 {} -t wav - remix 1,2 rate -v 16000 dither", WHOLE, None),
     ("sox {} -t wav - remix 1 trim 1.5 2", (1.5, 3.5), 0),
     ("sox {} -t wav - trim 16000s =0:03 gain -n -3", (1, 3), None),
@@ -103,3 +105,8 @@ def test_a_folder_that_lhotse_exported(call, tmp_path):
     lhotse.kaldi.export_to_kaldi(recordings, lhotse.SupervisionSet.from_segments([said]), tmp_path / "data")
     (item,) = read_manifest(tmp_path / "data")
     assert (item.clip, item.transcript) == (Clip(str(call), 1, 3, 1), "uh")
+
+
+@pytest.mark.parametrize("command", ["sox {} -c 1 -t wav - |", "ffmpeg -i {} -ac 1 -f wav - |"])
+def test_the_only_channel_of_a_mix_is_the_mix(command, call):
+    assert kaldi_clips(call, command, "a r 1 2 0\n") == [Clip(str(call), 1, 2)]

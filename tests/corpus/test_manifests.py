@@ -10,7 +10,7 @@ import pytest
 import soundfile
 import torch
 
-from disfl_plugin import DisflError
+from disfl_plugin import Clip, DisflError
 from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.corpus.manifests import read_manifest, read_transcribed
 from disfl_plugin.corpus.speechbrain import json_entry
@@ -280,3 +280,48 @@ def test_text_past_a_limit_is_refused_before_it_is_parsed(tmp_path, monkeypatch)
     (tmp_path / "m.csv").write_text(CLEAN)
     with pytest.raises(DisflError, match="limit of 2 lines"):
         read_manifest(tmp_path / "m.csv")
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        ("st,et", "1,3"),
+        ("in_point,out_point", "1,3"),
+        ("first_sample,last_sample", "16000,48000"),
+        ("start,len", "1,2"),
+        ("from,to", ".5,.9"),
+        ("from,to", "PT1S,PT3S"),
+        ("segment", "1.0-3.0"),
+    ],
+)
+def test_rarer_spellings_of_times_never_pass_for_the_whole_file(columns, cells, call):
+    call.with_name("m.csv").write_text(f"wav,{columns}\ncall.wav,{cells}\n")
+    with pytest.raises(DisflError, match="looks like a time"):
+        read_manifest(call.with_name("m.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("m.csv", "ID,wav,stime,etime,text\ns1,call.wav,1,3,HI\n"),
+        ("train.manifest", '{"id": "s1", "audio_filepath": "call.wav", "offset": 1, "duration": 2, "text": "HI"}'),
+        (
+            "GigaSpeech.json",
+            '{"dataset": "GigaSpeech", "audios": [{"aid": "P", "path": "call.wav", "duration": 6.9, "segments": '
+            '[{"sid": "s1", "speaker": "N/A", "begin_time": 1, "end_time": 3, "text_raw": "", "text_tn": "HI"}]}]}',
+        ),
+    ],
+)
+def test_more_ways_to_name_a_segment(name, text, call):
+    call.with_name(name).write_text(text)
+    (item,) = read_manifest(call.with_name(name))
+    assert (item.id, item.clip, item.transcript) == ("s1", Clip(str(call), 1, 3), "HI")
+
+
+@pytest.mark.parametrize(
+    ("languages", "spoken"), [(["en"], "en"), (["de", "en-orig"], "en-orig"), (["de", "en"], None)]
+)
+def test_captions_are_found_under_the_names_that_yt_dlp_gives(languages, spoken, call):
+    for language in languages:
+        call.with_name(f"call.{language}.vtt").write_text(f"WEBVTT\n\n00:01.000 --> 00:02.000\n{language}\n")
+    assert read_manifest(call.parent)[0].transcript == spoken

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,15 @@ from disfl_plugin.annotations.annotation import Annotation
 from disfl_plugin.annotations.formats.rows import cells_of, channel_of, entry_in, gathered, span_in
 from disfl_plugin.annotations.tiers import CUTS, EVENTS, HITS, WORD_TIERS
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import ELO, Event, Word
+from disfl_plugin.events import ELO, FP, Event, Span, Word
 from disfl_plugin.storage.tables import Row
 from disfl_plugin.storage.text import parse_json, read_text
 
 _EVENT_LISTS = (CUTS, "corrections", EVENTS, HITS)
 _SEGMENTS = "segments"  # Whisper's
 _CONTENTS = (*_EVENT_LISTS, *WORD_TIERS, _SEGMENTS, "text")
+_TAG_FIELDS = ["start", "end", "label", "sound", "score"]
+_TAG_TYPES = [float, float, str, str, float]
 _WRONG_SHAPE = (TypeError, ValueError, AttributeError, OverflowError)
 
 
@@ -87,19 +89,43 @@ def _rows(entries: Any, place: str) -> list[Row]:
 def _events(record: dict[str, Any], place: str) -> list[Event | Word]:
     entries: Any = next((record[name] for name in _EVENT_LISTS if name in record), [])
     elongated_words = iter(record.get("elongated_words", []))
-    spans = []
-    for entry, row in zip(entries, _rows(entries, place), strict=True):
+    if not isinstance(entries, list):
+        raise _not_spans(place)
+    spans: list[Event | Word] = []
+    for number, entry in enumerate(entries, 1):
+        entry_place = f"{place}, entry {number}"
+        word_span = _word_span(entry, elongated_words)
+        if _is_tag(entry):  # millions of these are read from a corpus, so they are spared the way through text
+            spans.append(Event(**entry, word_span=word_span, place=entry_place))
+            continue
+        row = Row.of_json(entry, entry_place)
         row.pop("shares", None)
         if "query" in record:  # a line of `disfl search`
             row.setdefault("label", Path(record["query"]).name)
         span = span_in(row)
-        if isinstance(span, Event) and "shares" in entry:
-            span = replace(span, shares=dict(entry["shares"]))
-        if isinstance(span, Event) and span.label == ELO and (word_span := next(elongated_words, None)):
-            word_start, word_end = map(float, word_span)
-            span = replace(span, word_span=(word_start, word_end))
+        if isinstance(span, Event) and (word_span or "shares" in entry):
+            span = replace(span, word_span=word_span or span.word_span, shares=dict(entry.get("shares", {})))
         spans.append(span)
     return spans
+
+
+def _word_span(entry: dict[str, Any], elongated_words: Iterator[Any]) -> Span | None:
+    """Each ELO has the next of a line's ``elongated_words``."""
+    if entry.get("label") != ELO or not (times := next(elongated_words, None)):
+        return None
+    start, end = times
+    return float(start), float(end)
+
+
+def _is_tag(entry: dict[str, Any]) -> bool:
+    """Whether it is a valid event, exactly as a tagger writes one."""
+    return (
+        list(entry) == _TAG_FIELDS
+        and list(map(type, entry.values())) == _TAG_TYPES
+        and entry["label"] in (FP, ELO)
+        and 0 <= entry["start"] <= entry["end"] < math.inf
+        and math.isfinite(entry["score"])
+    )
 
 
 def _words(record: dict[str, Any], place: str) -> list[Event | Word]:

@@ -15,7 +15,10 @@ SPEECH = "speech"  # the label of a speaker's turn
 _UNKNOWN_CHANNEL = -1  # one with a name such as "agent", which no side of a recording may take for its own
 _TEXT_COLUMNS = ("word", "text", "wrd", "words", "transcript")
 _AUDIO_COLUMNS = ("wav", "audio", "file")
-_KNOWN_COLUMNS = ("id", "channel", "speaker", "sound", "start", "end", *_AUDIO_COLUMNS)
+_SPEAKER_COLUMNS = ("speaker", "spk_id", "speaker_id")
+_KNOWN_COLUMNS = ("id", "channel", "side", "start", "end", *_AUDIO_COLUMNS, *_SPEAKER_COLUMNS)
+OPTIONAL_COLUMNS = ("channel_index", "word_start", "word_end", *_SPEAKER_COLUMNS)
+_CHANNEL_NUMBER = re.compile(r"(?:ch|channel)?[ _]?([0-9]{1,3})(?:[.,]0+)?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+\d.,:]*")
 
 
@@ -38,8 +41,8 @@ def span_in(row: Row) -> Event | Word:
     """The word or the event in a row of a table, or in a JSON object."""
     start, end = row.span()
     label = row.get("label") or row.get("reason", "")
-    text = next(filter(None, map(row.get, _TEXT_COLUMNS)), "")
-    speaker = row.get("speaker", "")
+    text = row.first(_TEXT_COLUMNS)
+    speaker = row.first(_SPEAKER_COLUMNS)
     if text and not label:
         return spoken(text, start, end, row.place, speaker)
     if text and "sound" not in row and not row.get("reason"):
@@ -60,17 +63,20 @@ def span_in(row: Row) -> Event | Word:
 def _other_text(row: Row) -> str:
     """What a row says under a heading that we do not know. It must not pass for a bare span, which is cut."""
     cells = [cell for column, cell in row.items() if column not in _KNOWN_COLUMNS and not _NUMBER.fullmatch(cell)]
-    return " ".join(cells) or (SPEECH if row.get("speaker") else "")
+    is_utterance = row.first((*_SPEAKER_COLUMNS, *_AUDIO_COLUMNS))  # a speaker's turn, or a manifest's segment
+    return " ".join(cells) or (SPEECH if is_utterance else "")
 
 
 def entry_in(row: Row) -> Entry:
     channel = row.get("channel", "")
+    if not channel and row.get("side", "").lower() in SIDES:
+        channel = row["side"]
     if row.get("channel_index"):
         channel = str(int(row.number("channel_index")) + 1)
     if "id" in row:
         return Entry(span_in(row), row.text("id"), channel)
     # Without IDs, a column of audio files still tells one recording's rows from another's.
-    audio = next(filter(None, map(row.get, _AUDIO_COLUMNS)), "")
+    audio = row.first(_AUDIO_COLUMNS)
     return Entry(span_in(row), PureWindowsPath(audio).name if audio else "", channel)  # it splits at either slash
 
 
@@ -78,7 +84,7 @@ def gathered(entries: Iterable[Entry]) -> list[Annotation]:
     """One annotation for each ID and channel. Numbered channels count from 1, unless one of them is 0."""
     entries = list(entries)
     channel_names = {entry.channel for entry in entries}
-    first_number = 0 if "0" in channel_names else 1
+    first_number = 0 if any(_channel_number(name) == 0 for name in channel_names) else 1
     channels = {name: channel_of(name, first_number) for name in channel_names}
     annotations: dict[tuple[str, int | None], Annotation] = {}
     for entry in entries:
@@ -97,9 +103,15 @@ def channel_of(name: str, first_number: int = 1) -> int | None:
     name = name.lower()
     if name in ("", "na", "<na>"):
         return None
-    if re.fullmatch(r"[0-9]{1,3}", name):
-        return int(name) - first_number
+    if (number := _channel_number(name)) is not None:
+        return number - first_number
     return SIDES.get(name, _UNKNOWN_CHANNEL)
+
+
+def _channel_number(name: str) -> int | None:
+    """From ``2``, ``ch2``, or the ``2.0`` that pandas writes in a column with a gap."""
+    parts = _CHANNEL_NUMBER.fullmatch(name)
+    return int(parts[1]) if parts else None
 
 
 def columns_of(tier: str) -> list[str]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from disfl_plugin.annotations.annotation import Annotation
-from disfl_plugin.annotations.formats.rows import cells_of, columns_of, entry_in, gathered
+from disfl_plugin.annotations.formats.rows import OPTIONAL_COLUMNS, cells_of, columns_of, entry_in, gathered
 from disfl_plugin.audio.channels import channel_name
 from disfl_plugin.storage.tables import csv_text, read_table
 
 
 def read(path: Path) -> list[Annotation]:
-    return gathered(map(entry_in, read_table(path, ["start", "end"])))
+    return gathered(map(entry_in, read_table(path, ["start", "end"], optional=OPTIONAL_COLUMNS)))
 
 
 def write(annotations: Sequence[Annotation], tier: str, separator: str = ",") -> str:
