@@ -12,6 +12,7 @@ from disfl_plugin.events import ELO, FP, Event, Word
 from disfl_plugin.storage.tables import Row
 
 SPEECH = "speech"  # the label of a speaker's turn
+_UNLABELLED = "unlabelled"  # a row with only an audio file and times, as a manifest has them
 _UNKNOWN_CHANNEL = -1  # one with a name such as "agent", which no side of a recording may take for its own
 _TEXT_COLUMNS = ("word", "text", "wrd", "words", "transcript")
 _AUDIO_COLUMNS = ("wav", "audio", "file")
@@ -63,8 +64,11 @@ def span_in(row: Row) -> Event | Word:
 def _other_text(row: Row) -> str:
     """What a row says under a heading that we do not know. It must not pass for a bare span, which is cut."""
     cells = [cell for column, cell in row.items() if column not in _KNOWN_COLUMNS and not _NUMBER.fullmatch(cell)]
-    is_utterance = row.first((*_SPEAKER_COLUMNS, *_AUDIO_COLUMNS))  # a speaker's turn, or a manifest's segment
-    return " ".join(cells) or (SPEECH if is_utterance else "")
+    if cells:
+        return " ".join(cells)
+    if row.first(_AUDIO_COLUMNS):
+        return _UNLABELLED
+    return SPEECH if row.first(_SPEAKER_COLUMNS) else ""
 
 
 def entry_in(row: Row) -> Entry:
