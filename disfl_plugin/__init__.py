@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from disfl_plugin.corpus.lexicon import build_lexicon
     from disfl_plugin.errors import AudioError, DisflError
     from disfl_plugin.events import Event, TimeMap, Word
+    from disfl_plugin.filtering.aligner import Aligner
     from disfl_plugin.filtering.corpus import enrich_manifest
+    from disfl_plugin.filtering.manifest import write_utterances
+    from disfl_plugin.filtering.survey import stats
     from disfl_plugin.filtering.transcriber import Transcriber
     from disfl_plugin.report.review import review
     from disfl_plugin.scoring.summary import score_files
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
     from disfl_plugin.tagging.training.adaptation import fit
 
 __all__ = [
+    "Aligner",
     "Annotation",
     "AudioError",
     "Cleaner",
@@ -55,8 +59,10 @@ __all__ = [
     "read_annotations",
     "review",
     "score_files",
+    "stats",
     "tag_corpus",
     "write_annotations",
+    "write_utterances",
 ]
 
 # Imported on first use, so that `disfl --help` does not wait for torch.
@@ -74,6 +80,9 @@ _HOMES = {
     "clips.classifier": ("ClipClassifier",),
     "errors": ("AudioError", "DisflError"),
     "events": ("Event", "TimeMap", "Word"),
+    "filtering.aligner": ("Aligner",),
+    "filtering.manifest": ("write_utterances",),
+    "filtering.survey": ("stats",),
     "filtering.corpus": ("enrich_manifest",),
     "corpus.lexicon": ("build_lexicon",),
     "api": ("ablate",),

@@ -10,12 +10,12 @@ from tqdm import tqdm
 from disfl_plugin.ablation.caching import cached_recogniser
 from disfl_plugin.ablation.conditions import BASELINE, CONDITIONS, setting
 from disfl_plugin.audio.reading import read_audio
-from disfl_plugin.corpus.manifests import Item
+from disfl_plugin.corpus.item import Item
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import Event
 from disfl_plugin.filtering.transcriber import Transcriber
 from disfl_plugin.lexicon.inventory import load_inventory
-from disfl_plugin.recognisers.loading import load_recogniser
+from disfl_plugin.recognisers.loading import load_aligner, load_recogniser
 from disfl_plugin.recognisers.recogniser import CTCRecogniser
 from disfl_plugin.scoring.disfluent import UtteranceScore, score_utterance
 
@@ -42,11 +42,13 @@ class TestSet:
     def decode(self, asr: Any, conditions: Sequence[str], cache: Path, device: str) -> Scores:
         recogniser = cached_recogniser(load_recogniser(asr, device, self.language), cache, self.language)
         is_ctc, inventory = isinstance(recogniser, CTCRecogniser), load_inventory(self.language)
+        aligner = None if is_ctc else cached_recogniser(load_aligner(device=device), cache, self.language)
         scores: Scores = {name: [] for name in conditions if is_ctc or name != "mask"}
         for item in tqdm(self.items, "Decoding", disable=None, leave=False):
             waveform = read_audio(item.clip)
             for name, results in scores.items():
                 mode, events = setting(name, is_ctc, self.events[item.id], self.reference.get(item.id, []))
-                heard = Transcriber(recogniser, mode, language=self.language).transcribe(waveform, events=events)
+                transcriber = Transcriber(recogniser, mode, language=self.language, aligner=aligner)
+                heard = transcriber.transcribe(waveform, events=events)
                 results.append(score_utterance(item.transcript or "", heard.text, inventory, heard.tagged))
         return scores

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
 
@@ -16,12 +17,17 @@ from disfl_plugin.audio.writing import encoding_like, write_edited
 from disfl_plugin.cleaning.block_model import BlockModel
 from disfl_plugin.cleaning.lists import read_corrections, read_cut_list
 from disfl_plugin.cleaning.plan import Settings, corrected, plan_cuts, shorten_elongations
+from disfl_plugin.cleaning.repetitions import repetition_spans
 from disfl_plugin.cleaning.tracks import Analysis, analyse
+from disfl_plugin.defaults import DEFAULT_ASR
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import Event, Interval, merge_spans, to_samples
+from disfl_plugin.events import ELO, FP, Event, Interval, Span, merge_spans, subtract_spans, to_samples
 from disfl_plugin.functional.splicing import sample_spans, spliced
 from disfl_plugin.storage.overwriting import Outputs
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
+
+if TYPE_CHECKING:
+    from disfl_plugin.filtering.transcriber import Transcriber
 
 CROSSFADE_S = 0.01
 
@@ -56,7 +62,9 @@ class Cleaner:
         blocks: BlockModel | str | Path = "default",
         metadata: Mapping[str, float] | None = None,
         device: str = "cpu",
+        asr: Any = DEFAULT_ASR,
     ) -> None:
+        self._asr = asr
         self.settings, self.metadata, self._tagger, self.device = settings or Settings(), metadata or {}, tagger, device
         self.blocks = blocks if isinstance(blocks, BlockModel) else BlockModel.load(blocks)
         self.blocks.check_metadata(self.metadata)
@@ -65,11 +73,32 @@ class Cleaner:
     def tagger(self) -> Tagger:
         return as_tagger(self._tagger, self.device)
 
-    def plan(self, audio: Audio, progress: Progress | None = None, analysis: Analysis | None = None) -> Cuts:
+    @cached_property
+    def transcriber(self) -> "Transcriber":
+        """Finds repeated words. wav2vec2 times them, since other recognisers' frames are too coarse to cut by."""
+        from disfl_plugin.filtering.transcriber import Transcriber  # slow to import, and seldom needed
+
+        aligner = None if self._asr == DEFAULT_ASR else DEFAULT_ASR
+        return Transcriber(self._asr, tagger=self.tagger, device=self.device, aligner=aligner)
+
+    def plan(
+        self,
+        audio: Audio,
+        progress: Progress | None = None,
+        analysis: Analysis | None = None,
+        kept: Sequence[Span] = (),
+    ) -> Cuts:
+        """The cuts of a recording. No repetition is cut that touches ``kept``, which the user marked as words."""
         analysis = analysis or analyse(audio, self.tagger, self.blocks.needs_voice, progress)
         cuts = plan_cuts(analysis, self.blocks.deleted(analysis, self.metadata), self.settings)
         if self.settings.elongations:
             cuts = sorted([*cuts, *shorten_elongations(analysis.tags.events, read_blocks(audio))])
+        if self.settings.repetitions:
+            events = analysis.tags.events
+            words = self.transcriber.transcribe(audio, events=events, progress=progress, verbatim=True).words
+            repeated = repetition_spans(words, [*kept, *(event.span for event in events if event.label == ELO)])
+            uncut = subtract_spans(repeated, [cut.span for cut in cuts])
+            cuts = sorted([*cuts, *(Interval(*span, "repetition") for span in uncut)])
         return Cuts(analysis.tags.duration, cuts)
 
     def clean(
@@ -106,7 +135,8 @@ class Cleaner:
             raise DisflError("muting would put a hole in each elongated word: shorten them, or mute, not both")
         if apply and self.settings != Settings():
             raise DisflError(
-                "a list is applied as it is: edit it instead of giving --keep-..., --pause or --shorten-elongations"
+                "a list is applied as it is: edit it instead of giving "
+                "--keep-..., --pause, --shorten-elongations or --drop-repetitions"
             )
         recording = Annotation(audio=audio.path, channel=audio.channel)
         with Outputs("clean", [audio.path, apply, corrections], overwrite) as outputs:
@@ -124,7 +154,8 @@ class Cleaner:
                 verdicts = read_corrections(corrections, recording)
                 analysis = analyse(audio, self.tagger, self.blocks.needs_voice, progress)
                 verdicts = fitted(verdicts, analysis.tags.duration, corrections)
-                plan = self.plan(audio, analysis=corrected(analysis, verdicts.events))
+                kept = [verdict.span for verdict in verdicts.events if verdict.label != FP]
+                plan = self.plan(audio, progress, corrected(analysis, verdicts.events), kept)
             else:
                 plan = self.plan(audio, progress)
             if output:

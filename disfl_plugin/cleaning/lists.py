@@ -16,7 +16,7 @@ from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.storage.suffixes import AUDIO_SUFFIXES
 
 # A span without any text can only have been listed to be cut.
-_REASONS_TO_CUT = ("", "cut", "filler", "silence", "block", "elongation")
+_REASONS_TO_CUT = ("", "cut", "filler", "silence", "block", "elongation", "repetition")
 _REASONS_TO_KEEP = ("keep", WORD, REP.lower(), UNSURE)
 _QUERY_SPAN = re.compile(r"@[\d.]+-[\d.]+$")
 _MOST_REPORTED = 20

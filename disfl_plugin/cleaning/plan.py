@@ -31,6 +31,7 @@ class Settings:
     elongations: bool = False
     pause_s: float = 0.4
     long_silence_s: float = 0.8
+    repetitions: bool = False
 
     def __post_init__(self) -> None:
         if not 0.1 <= self.pause_s < float("inf"):

@@ -4,7 +4,7 @@ import argparse
 import logging
 from collections import Counter
 
-from disfl_plugin.cli import options
+from disfl_plugin.cli import options, wording
 from disfl_plugin.errors import DisflError
 
 
@@ -30,6 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--shorten-elongations", action="store_true", help="also shorten held sounds, at the same pitch"
     )
+    wording.add_drop_repetitions(parser)
+    wording.add_asr(parser, "finds the repeated words")
     parser.add_argument(
         "--pause", type=float, default=0.4, metavar="S", help="seconds left of a block or silence (default: 0.4)"
     )
@@ -57,12 +59,17 @@ def run(args: argparse.Namespace) -> int:
     from disfl_plugin.cleaning.plan import Settings
 
     settings = Settings(
-        not args.keep_fillers, not args.keep_blocks, not args.keep_silences, args.shorten_elongations, args.pause
+        not args.keep_fillers,
+        not args.keep_blocks,
+        not args.keep_silences,
+        args.shorten_elongations,
+        args.pause,
+        repetitions=args.drop_repetitions,
     )
     blocks = BlockModel.load(args.block_model, args.votes)
-    cleaner = Cleaner(settings, options.lazy_tagger(args), blocks, dict(args.meta), options.device(args))
+    cleaner = Cleaner(settings, options.lazy_tagger(args), blocks, dict(args.meta), options.device(args), args.asr)
     clip = Clip(args.audio, channel=args.channel)
-    with progress_bar([clip]) as (progress, _):
+    with progress_bar([clip], 1 + args.drop_repetitions) as (progress, _):
         plan = cleaner.clean(
             clip,
             None if args.dry_run else args.output,

@@ -2,14 +2,14 @@
 
 import argparse
 
-from disfl_plugin.cli import options
+from disfl_plugin.cli import options, wording
 from disfl_plugin.defaults import DEFAULT_ASR
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("manifest", metavar="MANIFEST", help="a SpeechBrain, Kaldi or Lhotse manifest, or a folder")
     parser.add_argument("-o", "--output", required=True, metavar="FILE.json", help="the new manifest")
-    parser.add_argument("--asr", default=DEFAULT_ASR, metavar="NAME", help="times the words (default: %(default)s)")
+    wording.add_aligner(parser, DEFAULT_ASR, "--asr")
     options.add_language(parser)
     options.add_reading(parser)
     options.add_tagger(parser)
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     enrich_manifest(
         args.manifest,
         args.output,
-        args.asr,
+        args.aligner,
         tagger,
         args.language,
         options.device(args),

@@ -8,10 +8,24 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from disfl_plugin.cli import ablate, classify, clean, enrich, fit, lexicon, report, score, search, tag, transcribe
+from disfl_plugin.cli import (
+    ablate,
+    align,
+    classify,
+    clean,
+    enrich,
+    fit,
+    lexicon,
+    report,
+    score,
+    search,
+    stats,
+    tag,
+    transcribe,
+)
 from disfl_plugin.errors import DisflError
 
-COMMANDS = (tag, transcribe, clean, report, fit, search, score, ablate, lexicon, enrich, classify)
+COMMANDS = (tag, transcribe, align, stats, clean, report, fit, search, score, ablate, lexicon, enrich, classify)
 
 
 class _Version(argparse.Action):

@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "results",
         metavar="RESULTS",
-        help="JSON lines from disfl tag or transcribe; for WER also Kaldi text, CTM or subtitles",
+        help="JSON lines from disfl tag, transcribe or align, or any recogniser's transcripts",
     )
     parser.add_argument("--labels", metavar="PATH", help="reference times: a label file, or a folder of them")
     parser.add_argument(

@@ -1,34 +1,30 @@
-"""Transcribe speech, with fillers filtered before decoding."""
+"""Transcribe speech, with fillers filtered before decoding or written out."""
 
 import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from disfl_plugin.annotations.tiers import RECOGNISED
-from disfl_plugin.cli import options
+from disfl_plugin.cli import options, wording
 from disfl_plugin.cli.lines import event_lines
-from disfl_plugin.defaults import DEFAULT_ASR
 
 if TYPE_CHECKING:
     from disfl_plugin.audio.reading import Progress
     from disfl_plugin.cli.batch import Results
-    from disfl_plugin.corpus.manifests import Item
+    from disfl_plugin.corpus.item import Item
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_inputs(parser)
-    parser.add_argument(
-        "--asr",
-        default=DEFAULT_ASR,
-        metavar="NAME",
-        help="a Hugging Face CTC or Whisper model or a SpeechBrain model, by name or folder (default: %(default)s)",
-    )
+    wording.add_asr(parser)
     parser.add_argument(
         "--filter",
         default="auto",
         choices=["auto", "none", "tag", "mask", "cut", "mute"],
         help="auto (default) is mask for a CTC model and tag for any other",
     )
+    wording.add_style(parser)
+    wording.add_aligner(parser, None)
     options.add_language(parser, None)
     options.add_tagger(parser)
     options.add_output(parser)
@@ -44,17 +40,23 @@ def run(args: argparse.Namespace) -> int:
         from disfl_plugin.filtering.transcriber import Transcriber
 
         tagger = options.lazy_tagger(args)
-        transcriber = Transcriber(args.asr, args.filter, tagger, args.language, options.device(args))
+        transcriber = Transcriber(args.asr, args.filter, tagger, args.language, options.device(args), args.aligner)
 
         def one(item: "Item") -> Result:
-            result = transcriber.transcribe(item.clip, compare=not options.wants_json(args), progress=progress)
+            result = transcriber.transcribe(
+                item.clip,
+                compare=not options.wants_json(args),
+                progress=progress,
+                verbatim=args.verbatim,
+                drop_repetitions=args.drop_repetitions,
+            )
             lines = [
                 *event_lines(result.events),
                 f"no filter: {result.unfiltered}",
-                f"filtered:  {result.text}",
+                f"verbatim:  {result.text}" if args.verbatim else f"filtered:  {result.text}",
                 f"tagged:    {result.tagged}",
             ]
-            return Result(result.annotation, lines if filtering else [result.text], [result.to_json()])
+            return Result(result, lines if filtering else [result.text], [result.to_json()])
 
         return one_by_one(one, items)
 

@@ -1,64 +1,56 @@
-"""From audio to words without fillers: the tagger, the filter and a recogniser together."""
+"""From audio to timed words, with or without fillers: the tagger, the filter, a recogniser and the aligner together."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from disfl_plugin.annotations.annotation import Annotation
 from disfl_plugin.audio.reading import Audio, Progress, read_blocks
 from disfl_plugin.defaults import DEFAULT_ASR
-from disfl_plugin.events import FP, SAMPLE_RATE, Event, Span, Word, overlap
+from disfl_plugin.errors import DisflError
+from disfl_plugin.events import SAMPLE_RATE, Event, Span, TimeMap, Word, overlap
 from disfl_plugin.filtering.deletion import written_fillers
-from disfl_plugin.filtering.enrich import enriched
-from disfl_plugin.filtering.filter import (
-    Mode,
-    filter_audio,
-    protected_spans,
-    removable_spans,
-    resolve_mode,
-    without_meaningful,
-)
+from disfl_plugin.filtering.filter import Mode, filter_audio, protected_spans, removable_spans, resolve_mode
+from disfl_plugin.filtering.masking import mask_frames
+from disfl_plugin.filtering.transcript import Transcript, check_repetitions_known, make_transcript, text_of
 from disfl_plugin.lexicon.inventory import PAUSE, PSEUDO_WORD, load_inventory
-from disfl_plugin.lexicon.rewrite import to_pseudo_words, with_pseudo_words
+from disfl_plugin.lexicon.script import is_spoken
+from disfl_plugin.recognisers.aligner import ForcedAligner, emissions_of
 from disfl_plugin.recognisers.chunks import chunks_at_pauses
-from disfl_plugin.recognisers.ctc import mask_frames
-from disfl_plugin.recognisers.loading import load_recogniser
+from disfl_plugin.recognisers.emissions import Emissions
+from disfl_plugin.recognisers.loading import load_aligner, load_recogniser
 from disfl_plugin.recognisers.recogniser import CTCRecogniser
+from disfl_plugin.recognisers.word_spans import without_fillers_inside
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
-_SAME_FILLER_S = 0.5  # between a written filler and the event that is the same sound
 
-
-@dataclass(frozen=True)
-class Transcript:
-    """``words`` and ``text`` have no fillers; ``tagged`` has pseudo-words. Times are the original audio's."""
+class _Decoded(NamedTuple):
+    """One chunk's words with the filter and without it, at rough times, and a CTC recogniser's frames."""
 
     words: list[Word]
-    tagged: str
-    events: list[Event]
-    unfiltered: str | None
-    duration: float
-
-    @property
-    def text(self) -> str:
-        return _text(self.words)
-
-    @property
-    def annotation(self) -> Annotation:
-        return Annotation(
-            duration=self.duration, events=self.events, words=self.words, text=self.text, tagged=self.tagged
-        )
-
-    def to_json(self) -> dict[str, Any]:
-        return self.annotation.to_json()
+    unfiltered: list[Word]
+    emissions: Emissions | None
 
 
 class Transcriber:
-    """`disfl transcribe`. ``asr`` is a name, a folder or a loaded SpeechBrain recogniser."""
+    """`disfl transcribe`.
+
+    Args:
+        asr: The recogniser: a name on the hub, a folder, or a loaded SpeechBrain model.
+        mode: The filter: ``auto``, ``none``, ``tag``, ``mask``, ``cut`` or ``mute``.
+        tagger: A `Tagger`, or the name or folder of one.
+        language: A code such as ``en``, or a language file. Without one, it is the recogniser's where that is known.
+        device: Where the models run.
+        aligner: The CTC model that times the words, given as ``asr`` is. By default a CTC recogniser times its
+            own words, and English wav2vec2 times any other's.
+
+    Example:
+        ``Transcriber("openai/whisper-base").transcribe("talk.flac", verbatim=True).text``
+    """
 
     def __init__(
         self,
@@ -67,12 +59,19 @@ class Transcriber:
         tagger: Tagger | str | Path = "default",
         language: str | None = None,
         device: str = "cpu",
+        aligner: Any = None,
     ) -> None:
         if language:
             load_inventory(language)
         self.recogniser = load_recogniser(asr, device, language)
         self.mode = resolve_mode(mode, isinstance(self.recogniser, CTCRecogniser))
-        self._tagger, self.language, self.device = tagger, language, device
+        self.language = language
+        self.device = device
+        self._tagger = tagger
+        if aligner is None and isinstance(self.recogniser, CTCRecogniser):
+            self.aligner = self.recogniser
+        else:
+            self.aligner = load_aligner(aligner or DEFAULT_ASR, device)
 
     @cached_property
     def tagger(self) -> Tagger:
@@ -85,89 +84,136 @@ class Transcriber:
         events: Sequence[Event] | None = None,
         compare: bool = False,
         progress: Progress | None = None,
+        verbatim: bool = False,
+        drop_repetitions: bool = False,
     ) -> Transcript:
-        """Filter at ``events``, or else at the tagger's.
+        """Transcribe a recording of any length.
 
-        ``unfiltered`` costs ``cut`` and ``mute`` a second decoding, which only ``compare`` asks for.
+        Args:
+            audio: A file, a `Clip` or a waveform.
+            sample_rate: A waveform's, in Hz.
+            events: Where to filter. By default the tagger finds them.
+            compare: Whether ``cut`` and ``mute`` decode a second time, to fill in ``unfiltered``.
+            progress: Called with the seconds of audio that each step has read.
+            verbatim: Whether the text and the words hold the fillers.
+            drop_repetitions: Whether to leave out repeated words, all but the last saying.
+
+        Returns:
+            The text, its timed words and the events.
         """
+        self.check_options(verbatim, drop_repetitions)
         if events is None:
             events = self.tagger.tag(audio, sample_rate, progress).events if self.mode != "none" else []
-        spans, protected = removable_spans(events), protected_spans(events)
         words: list[Word] = []
-        fillers: list[Event] = []
+        sounds: list[str | None] = []
+        settled: list[Event] = []
         unfiltered: list[Word] = []
-        whole = 0.0, 0.0
+        languages: Counter[str | None] = Counter()
+        end_s = 0.0
         for start_s, chunk in chunks_at_pauses(read_blocks(audio, sample_rate, progress)):
-            whole = start_s, start_s + len(chunk) / SAMPLE_RATE
-            if chunk.min() == chunk.max():  # Whisper hears "you" in silence
-                continue
-            inside = [span for span in spans if overlap(span, whole)]
-            heard, plain = self._decode(chunk, [(a - start_s, b - start_s) for a, b in inside], compare)
-            unfiltered += plain
-            heard = [Word(word.word, *(min(start_s + time_s, whole[1]) for time_s in word.span)) for word in heard]
-            kept, unheard = self._without_fillers(heard, inside, protected)
-            words += kept
-            fillers += unheard
+            end_s = start_s + len(chunk) / SAMPLE_RATE
+            near = [event.shifted(-start_s) for event in events if _reaches(event, (start_s, end_s))]
+            decoded = self._decode(chunk, removable_spans(near), compare)
+            language = self.language or self.recogniser.language
+            timed, aligned_events = self._timed(decoded, chunk, near, language)
+            for event in aligned_events:
+                if 0 <= (event.start + event.end) / 2 < end_s - start_s:  # one across a seam is in both chunks
+                    settled.append(event.shifted(start_s))
+            for word, sound in self._with_sounds(timed, near, language):
+                words.append(word.shifted(start_s))
+                sounds.append(sound)
+            unfiltered += decoded.unfiltered
+            languages[language] += len(timed)
         if self.mode == "none":
-            return Transcript(words, _text(words), [], _text(words), whole[1])
-        events = without_meaningful(events, words, self.language)
-        known = compare or self.mode not in ("cut", "mute")
-        # A recogniser trained with pseudo-words writes noises too. Its pauses and lengthenings give way to ours.
-        fluent = [word for word in words if not PSEUDO_WORD.fullmatch(word.word)]
-        written = [word for word in words if not word.word.startswith((PAUSE, "<lengthening:"))]
-        return Transcript(
-            fluent, with_pseudo_words(written, events + fillers), events, _text(unfiltered) if known else None, whole[1]
-        )
+            text = text_of(words)
+            return Transcript(duration=end_s, words=words, text=text, tagged=text, unfiltered=text)
+        language = max(languages, key=languages.__getitem__, default=self.language)
+        transcript = make_transcript(words, sounds, settled, end_s, language, verbatim, drop_repetitions)
+        is_compared = compare or self.mode not in ("cut", "mute")
+        return replace(transcript, unfiltered=text_of(unfiltered) if is_compared else None)
 
-    def enrich(self, audio: Audio, transcript: str, events: Sequence[Event] | None = None) -> str:
-        """`disfl enrich`: the transcript's own words, with pseudo-words for its marks and for what the tagger hears."""
-        heard = self.transcribe(audio, events=events)
-        tokens = to_pseudo_words(transcript, load_inventory(self.language or "en")).split()
-        return enriched(tokens, heard.words, heard.events, heard.duration, self.language)
+    def check_options(self, verbatim: bool, drop_repetitions: bool) -> None:
+        """Refuse what `transcribe` could not do, before any work."""
+        if self.mode == "none" and (verbatim or drop_repetitions):
+            raise DisflError("the filter none leaves the recogniser's text as it is; to change the text, use tag")
+        if drop_repetitions:
+            check_repetitions_known(self.language)
 
-    def _without_fillers(
-        self, words: list[Word], spans: list[Span], protected: list[Span]
-    ) -> tuple[list[Word], list[Event]]:
-        """The words that stay, and the written fillers that the tagger did not find."""
-        if self.mode == "none":
-            return words, []
-        heard = [_mostly_in(word, spans) for word in words]
-        sounds = written_fillers([word.word for word in words], self.language or self.recogniser.language, heard)
-        kept, fillers = [], []
-        for word, sound in zip(words, sounds, strict=True):
-            if sound is None:
-                kept.append(word)
-            elif any(overlap(_widened(word), span) for span in spans):
-                continue  # the tagger has this filler too
-            elif not _mostly_in(word, protected):
-                fillers.append(Event(*word.span, FP, sound))
-            elif not PSEUDO_WORD.fullmatch(word.word):  # which here would be the unit of the lengthening
-                kept.append(word)  # an elongated word stays, however it is spelt
-        return kept, fillers
-
-    def _decode(self, chunk: Tensor, spans: list[Span], compare: bool) -> tuple[list[Word], list[Word]]:
-        """The words with the filter and without it."""
+    def _decode(self, chunk: Tensor, fillers: Sequence[Span], compare: bool) -> _Decoded:
+        if chunk.min() == chunk.max():  # Whisper hears "you" in silence
+            return _Decoded([], [], None)
         recogniser = self.recogniser
-        if spans and self.mode == "mask" and isinstance(recogniser, CTCRecogniser):
-            frames, frame_s = recogniser.frames(chunk)
-            masked = mask_frames(frames, spans, recogniser.vocabulary, frame_s, self.language)
-            return recogniser.decode(masked, frame_s), recogniser.decode(frames, frame_s)
-        if spans and self.mode in ("cut", "mute"):
+        is_edited = bool(fillers) and self.mode in ("cut", "mute")
+        heard, cuts = filter_audio(chunk, fillers, self.mode) if is_edited else (chunk, TimeMap())
+        emissions = None
+        if isinstance(recogniser, CTCRecogniser):
+            frames, frame_s = recogniser.frames(heard)
+            emissions = Emissions.of(frames, frame_s, chunk, cuts)
+            words = unfiltered = recogniser.decode(frames, frame_s)
+            if fillers and self.mode == "mask":
+                masked = mask_frames(frames, fillers, recogniser.vocabulary, frame_s, self.language)
+                words = recogniser.decode(masked, frame_s)
+        else:
+            words = unfiltered = recogniser.words(heard)
+        if is_edited:
+            words = [Word(word.word, *cuts.span_to_original(word.span)) for word in words]
             unfiltered = recogniser.words(chunk) if compare else []
-            edited, times = filter_audio(chunk, spans, self.mode)
-            heard = recogniser.words(edited)
-            return [Word(word.word, *times.span_to_original(word.span)) for word in heard], unfiltered
-        words = recogniser.words(chunk)
-        return words, words
+        return _Decoded(words, unfiltered, emissions)
+
+    def _timed(
+        self, decoded: _Decoded, chunk: Tensor, events: list[Event], language: str | None
+    ) -> tuple[list[Word], list[Event]]:
+        """The words at the aligner's times, and the events as those words bear them out."""
+        words = _with_punctuation_joined(decoded.words)
+        if self.mode != "none":  # a recogniser's own pauses and lengthenings give way to ours
+            words = [word for word in words if not word.word.startswith((PAUSE, "<lengthening:"))]
+        if not words:
+            return [], events
+        tokens = [word.word for word in words]
+        duration_s = len(chunk) / SAMPLE_RATE
+        aligner = ForcedAligner(self.aligner.vocabulary, language)
+        if decoded.emissions is not None and self.aligner is self.recogniser:
+            alignment = aligner.align([(decoded.emissions, duration_s)], tokens, events)
+        elif aligner.can_spell(tokens):
+            alignment = aligner.align(emissions_of(self.aligner, [chunk]), tokens, events)
+        else:
+            spans = without_fillers_inside([word.span for word in words], removable_spans(events), duration_s)
+            return [Word(token, *span) for token, span in zip(tokens, spans, strict=True)], events
+        return alignment.words, alignment.events
+
+    def _with_sounds(
+        self, words: Sequence[Word], events: Sequence[Event], language: str | None
+    ) -> list[tuple[Word, str | None]]:
+        """Each word, with the sound of the filler that it spells, or None."""
+        if self.mode == "none":
+            return [(word, None) for word in words]
+        fillers = removable_spans(events)
+        protected = protected_spans(events)
+        heard = [_mostly_in(word, fillers) for word in words]
+        sounds = written_fillers([word.word for word in words], language, heard)
+        marked: list[tuple[Word, str | None]] = []
+        for word, sound, is_heard in zip(words, sounds, heard, strict=True):
+            if not sound or is_heard or not _mostly_in(word, protected):
+                marked.append((word, sound))
+            elif not PSEUDO_WORD.fullmatch(word.word):  # which here would be the unit of the lengthening
+                marked.append((word, None))  # an elongated word stays, however it is spelt
+        return marked
 
 
-def _text(words: Sequence[Word]) -> str:
-    return " ".join(word.word for word in words)
+def _reaches(event: Event, chunk: Span) -> bool:
+    return bool(overlap(event.span, chunk) or overlap(event.word_span or event.span, chunk))
 
 
 def _mostly_in(word: Word, spans: Sequence[Span]) -> bool:
     return any(overlap(word.span, span) > (word.end - word.start) / 2 for span in spans)
 
 
-def _widened(word: Word) -> Span:
-    return word.start - _SAME_FILLER_S, word.end + _SAME_FILLER_S
+def _with_punctuation_joined(words: Sequence[Word]) -> list[Word]:
+    """A dash or a French "?" has no sound to be timed by, so it goes with the word before it."""
+    joined: list[Word] = []
+    for word in words:
+        if joined and not (is_spoken(word.word) and is_spoken(joined[-1].word)):
+            joined[-1] = replace(joined[-1], word=f"{joined[-1].word} {word.word}")
+        else:
+            joined.append(word)
+    return joined

@@ -31,11 +31,11 @@ def quietly() -> Iterator[None]:
 
 
 class HuggingFaceCTC(CTCRecogniser):
-    def __init__(self, folder: Path, device: str) -> None:
+    def __init__(self, folder: Path, device: str, dtype: torch.dtype = torch.float32) -> None:
         with quietly():
             options = {"trust_remote_code": False}
             model, report = transformers.AutoModelForCTC.from_pretrained(
-                folder, dtype=torch.float32, output_loading_info=True, **options
+                folder, dtype=dtype, output_loading_info=True, **options
             )
             self.extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, **options)
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
@@ -53,8 +53,8 @@ class HuggingFaceCTC(CTCRecogniser):
     def log_probs(self, waveform: Tensor) -> Tensor:
         # One item at a time: padding changes these models' text, with or without an attention mask.
         inputs = self.extractor(waveform.numpy(), sampling_rate=SAMPLE_RATE, return_tensors="pt")
-        logits: Tensor = self.model(**inputs.to(self.model.device)).logits[0]
-        return logits.log_softmax(-1).cpu()
+        logits: Tensor = self.model(**inputs.to(self.model.device, self.model.dtype)).logits[0]
+        return logits.float().log_softmax(-1).cpu()
 
 
 class HuggingFaceWhisper(Recogniser):

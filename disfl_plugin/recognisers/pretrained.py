@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import torch
@@ -12,7 +11,7 @@ from torchaudio.functional import resample
 from disfl_plugin.events import SAMPLE_RATE, Word
 from disfl_plugin.functional.framing import at_least
 from disfl_plugin.recognisers.ctc import Vocabulary
-from disfl_plugin.recognisers.recogniser import SHORTEST, CTCRecogniser, Recogniser, timed_like
+from disfl_plugin.recognisers.recogniser import SHORTEST, CTCRecogniser, Recogniser, spread_evenly
 
 
 def is_ctc(asr: Any) -> bool:
@@ -61,23 +60,18 @@ class SpeechBrainCTC(CTCRecogniser):
         return frames
 
     def decode(self, log_probs: Tensor, frame_s: float) -> list[Word]:
-        """The text of the model's own decoder, which may be a beam search, at the best path's times."""
+        """The text of the model's own decoder, which may be a beam search."""
         decoder = with_method(self.asr, "encode_batch", lambda *_: log_probs[None])
         text = _only_text(decoder.transcribe_batch(None, torch.ones(1)))
-        return timed_like(text, super().decode(log_probs, frame_s), frame_s * len(log_probs))
+        return spread_evenly(text, frame_s * len(log_probs))
 
 
 class SpeechBrainSeq2Seq(Recogniser):
-    """These models give no times, so words take theirs from a CTC recogniser, made by ``timer``."""
-
-    def __init__(self, asr: Any, timer: Callable[[], Recogniser]) -> None:
-        self.asr, self.module, self._make_timer = asr, asr.mods, timer
+    def __init__(self, asr: Any) -> None:
+        self.asr = asr
+        self.module = asr.mods
         self.language = language_of(asr)
-
-    @cached_property
-    def _timer(self) -> Recogniser:
-        return self._make_timer()
 
     def words(self, waveform: Tensor) -> list[Word]:
         text = _only_text(self.asr.transcribe_batch(*_batch_of_one(self.asr, waveform)))
-        return timed_like(text, self._timer.words(waveform), len(waveform) / SAMPLE_RATE)
+        return spread_evenly(text, len(waveform) / SAMPLE_RATE)

@@ -1,15 +1,11 @@
 """What the filter needs of a recogniser."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from itertools import accumulate
 
-from rapidfuzz.distance import Levenshtein
 from torch import Tensor, nn
 
 from disfl_plugin.events import SAMPLE_RATE, Word
 from disfl_plugin.functional.framing import at_least
-from disfl_plugin.lexicon.text import normalise
 from disfl_plugin.recognisers.ctc import Vocabulary, greedy_words
 
 SHORTEST = SAMPLE_RATE // 5  # convolutional front ends crash on less than their kernel
@@ -23,7 +19,7 @@ class Recogniser(ABC):
 
     @abstractmethod
     def words(self, waveform: Tensor) -> list[Word]:
-        """The timed words in up to 30 s of 16 kHz audio."""
+        """The words in up to 30 s of 16 kHz audio, with rough times. The forced aligner gives the exact ones."""
 
 
 class CTCRecogniser(Recogniser):
@@ -48,18 +44,8 @@ class CTCRecogniser(Recogniser):
         return self.decode(*self.frames(waveform))
 
 
-def timed_like(text: str, guide: Sequence[Word], duration_s: float) -> list[Word]:
-    """Give ``text`` the times of a CTC decoding of the same audio. Where they differ, share by letters."""
+def spread_evenly(text: str, duration_s: float) -> list[Word]:
+    """Rough times for a decoder that gives none: an equal share for each word."""
     tokens = text.split()
-    keys = ["".join(normalise(token)) for token in tokens]
-    edges = [Word("", 0, 0), *guide, Word("", duration_s, duration_s)]
-    words: list[Word] = []
-    for step in Levenshtein.opcodes(keys, ["".join(normalise(word.word)) for word in guide]):
-        own, theirs = tokens[step.src_start : step.src_end], guide[step.dest_start : step.dest_end]
-        if len(own) == len(theirs):
-            words += [Word(token, *word.span) for token, word in zip(own, theirs, strict=True)]
-        elif own:
-            start, end = edges[step.dest_start].end, edges[step.dest_end + 1].start
-            marks = [start + (end - start) * n / len("".join(own)) for n in accumulate(map(len, own), initial=0)]
-            words += [Word(token, *marks[index : index + 2]) for index, token in enumerate(own)]
-    return words
+    step_s = duration_s / max(len(tokens), 1)
+    return [Word(token, index * step_s, (index + 1) * step_s) for index, token in enumerate(tokens)]

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from disfl_plugin.annotations.annotation import Annotation
-from disfl_plugin.annotations.hypotheses import read_hypotheses
 from disfl_plugin.annotations.labels import read_reference
 from disfl_plugin.annotations.picking import label_files
-from disfl_plugin.annotations.results import results_file
 from disfl_plugin.corpus.manifests import Item, read_manifest
 from disfl_plugin.corpus.naming import blank_annotation, files_read
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import WORD, Event
 from disfl_plugin.lexicon.inventory import load_inventory
+from disfl_plugin.lexicon.script import without_speakers
 from disfl_plugin.scoring.disfluent import score_utterance
 from disfl_plugin.scoring.events import Counts, Match, score_events, total
+from disfl_plugin.scoring.hypotheses import hypothesis_files, is_untimed, read_hypotheses
 from disfl_plugin.scoring.intervals import Estimate, interval
 
 logger = logging.getLogger(__name__)
@@ -109,7 +109,7 @@ def score_transcripts(results: Sequence[Annotation], rows: Sequence[Item], langu
     for result, item in zip(results, rows, strict=True):
         if result.text is None or item.transcript is None:
             raise item.row.error(f"{item.id} has no {'text in the results' if item.transcript else 'transcript'}")
-        score = score_utterance(item.transcript, result.text, inventory)
+        score = score_utterance(without_speakers(item.transcript), without_speakers(result.text), inventory)
         for name in ("wer", "wer_with_fillers" if score.fillers else "wer_without_fillers"):
             groups[name].append((score.errors, item.speaker))
     return {
@@ -129,8 +129,7 @@ def score_files(
     """`disfl score`: event scores against labels, and WER against a manifest's transcripts.
 
     Args:
-        results: The JSON lines of `disfl tag` or `disfl transcribe`, or the folder of a corpus run.
-            For WER, also another recogniser's: ``{"id", "text"}`` lines, Kaldi's ``text``, CTM or subtitles.
+        results: What `disfl tag`, `transcribe` or `align` wrote, or any recogniser's transcripts.
         labels: A label file, or a folder of them. Each side of a call is scored against its own.
         manifest: Gives the transcripts, and the speakers for the intervals.
         match: When a filler counts as found: ``widened``, ``overlap``, ``collar100`` or ``collar200``.
@@ -142,11 +141,13 @@ def score_files(
     Example:
         ``score_files("tags.jsonl", "labels.csv")["filler_f1"].estimate.value``
     """
-    annotations = read_hypotheses(results)
     items = read_manifest(manifest) if manifest else []
+    annotations = read_hypotheses(results, items, language)
     rows = _manifest_rows(annotations, items, manifest) if manifest else []
     figures: dict[str, Figure] = {}
     if labels:
+        if all(map(is_untimed, annotations)):
+            raise DisflError(f"{results}: it has text but no times, so it cannot be scored against labels")
         if rows:
             annotations = [_placed(result, item) for result, item in zip(annotations, rows, strict=True)]
         speakers = [item.speaker for item in rows] or [result.speaker or result.id for result in annotations]
@@ -162,7 +163,7 @@ def score_files(
 
 def scored_files(results: str | Path, labels: str | Path | None, manifest: str | Path | None) -> list[str | Path]:
     """Every file that `score_files` reads."""
-    files: list[str | Path] = [results_file(results)]
+    files: list[str | Path] = [*hypothesis_files(results)]
     if labels:
         files += label_files(labels)
     if manifest:

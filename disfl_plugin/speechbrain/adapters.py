@@ -13,8 +13,9 @@ from disfl_plugin.errors import DisflError
 from disfl_plugin.events import SAMPLE_RATE, Event, TimeMap
 from disfl_plugin.filtering.deletion import delete_untimed
 from disfl_plugin.filtering.filter import Mode, check_mode, filter_audio, removable_spans, resolve_mode
+from disfl_plugin.filtering.masking import mask_frames
 from disfl_plugin.functional.padding import absolute_lengths
-from disfl_plugin.recognisers.ctc import Vocabulary, mask_frames
+from disfl_plugin.recognisers.ctc import Vocabulary
 from disfl_plugin.recognisers.pretrained import is_ctc, language_of, sample_rate_of, vocabulary_of, with_method
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 

@@ -1,6 +1,7 @@
 """Train a CTC recogniser with pseudo-words, and compare it with the same one without. See docs/pseudo-words.md."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,14 @@ from disfl_plugin.corpus.manifests import read_transcribed
 from disfl_plugin.errors import DisflError, import_extra
 from disfl_plugin.events import SAMPLE_RATE
 from disfl_plugin.experiment import run_recipe
+from disfl_plugin.filtering.enrich import alignable, enriched
 from disfl_plugin.filtering.filter import removable_spans
+from disfl_plugin.filtering.masking import mask_frames
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.lexicon.lexicon import BOUNDARY, Lexicon, to_units
-from disfl_plugin.recognisers.ctc import greedy_words, mask_frames
+from disfl_plugin.recognisers.aligner import ForcedAligner
+from disfl_plugin.recognisers.ctc import greedy_words
+from disfl_plugin.recognisers.emissions import Emissions
 from disfl_plugin.recognisers.huggingface import HuggingFaceCTC
 from disfl_plugin.recognisers.lexicon_decoder import LexiconDecoder
 from disfl_plugin.recognisers.loading import load_recogniser
@@ -47,16 +52,22 @@ class Experiment:
         frozen = FrameCache(self.autocast(self.split.frozen), cache / "frames", model_id)
         events = corpus_events(self.items, hparams["events"], hparams["tagger"], cache / "events", str(self.device))
         stock, sentences = self.split.trainable(None).to(self.device), []
+        aligner = ForcedAligner(stock.vocabulary, hparams["language"])
         for item, fold in zip(
             tqdm(self.items, "Preparing", disable=None), assign_folds(self.items, hparams["folds"]), strict=True
         ):
             waveform = read_audio(item.clip)
             about = len(waveform) / SAMPLE_RATE, frozen.store(waveform), events[item.id]
-            sentences.append(Sentence.of(item, fold, *about, self.inventory, hparams["marks_column"]))
+            sentence = Sentence.of(item, fold, *about, self.inventory, hparams["marks_column"])
             with self.autocast:
-                words = sentences[-1].stock_words(stock, cache / "words")
-            sentences[-1].enrich(words, hparams["language"], not hparams["verbatim"])
-            self.hypotheses["stock"][item.id] = [word.word.lower() for word in words]
+                frames = sentence.stock_log_probs(stock, cache / "stock")
+            windows = [(Emissions.of(frames, sentence.duration_s / len(frames), waveform), sentence.duration_s)]
+            alignment = aligner.align(windows, alignable(sentence.written), sentence.events)
+            tagged = enriched(sentence.written, alignment, hparams["language"], add_fillers=not hparams["verbatim"])
+            sentences.append(replace(sentence, tagged=tagged.split()))
+            self.hypotheses["stock"][item.id] = [
+                word.word.lower() for word in greedy_words(frames, stock.vocabulary, 1)
+            ]
         return sentences
 
     def train(self, sentences: list[Sentence], pseudo: bool, name: str) -> TrainableCTC:

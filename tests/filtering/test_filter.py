@@ -1,11 +1,11 @@
 import pytest
 import torch
 
-from disfl_plugin import DisflError, Event, Transcriber, Word
+from disfl_plugin import DisflError, Event, Transcriber
 from disfl_plugin.filtering.filter import filter_audio, removable_spans
+from disfl_plugin.filtering.masking import mask_frames
 from disfl_plugin.recognisers.chunks import chunks_at_pauses
-from disfl_plugin.recognisers.ctc import Vocabulary, greedy_words, mask_frames
-from disfl_plugin.recognisers.recogniser import timed_like
+from disfl_plugin.recognisers.ctc import Vocabulary, greedy_words
 
 FLUENT = "I WOULD LIKE TO BOOK A TABLE FOR TWO NEAR THEE WINDOW IF YOU HAVE ONE"
 LETTERS = Vocabulary.of(list("_|abcdefghijklmnopqrstuvwxyz"), 0)
@@ -47,13 +47,6 @@ def test_chunks_end_in_pauses_at_any_read_size():
         assert torch.equal(torch.cat([chunk for _, chunk in chunks]), waveform)
 
 
-def test_untimed_text_takes_the_times_of_its_guide():
-    guide = [Word("NEAR", 1, 2), Word("THEWINDO", 3, 5), Word("NOW", 6, 7)]
-    words = timed_like("Near the window, now.", guide, 8)
-    assert [word.word for word in words] == ["Near", "the", "window,", "now."]
-    assert words[0].span == (1, 2) and words[3].span == (6, 7) and 2 <= words[1].start < words[2].end <= 6
-
-
 @pytest.mark.parametrize("mode", ["mask", "cut", "mute"])
 def test_each_mode_drops_the_fillers_and_keeps_original_times(mode, wav2vec2, tagger, sample):
     plain = Transcriber(wav2vec2, "none").transcribe(sample)
@@ -89,6 +82,7 @@ def test_silence_a_tiny_clip_and_a_lone_um(mode, wav2vec2, tagger, sample):
         "tagged": "",
         "words": [],
         "events": [],
+        "elongated_words": [],
     }
     assert all(word.end <= 0.01 for word in transcriber.transcribe(sample[9000:9160]).words)
     um = next(event for event in tagger.tag(sample).events if (event.label, event.sound) == ("FP", "m"))

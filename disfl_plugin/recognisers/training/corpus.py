@@ -1,21 +1,19 @@
 """The transcripts that a pseudo-word recogniser and its language model learn from."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from disfl_plugin.corpus.manifests import Item
-from disfl_plugin.events import Event, Word
-from disfl_plugin.filtering.enrich import enriched
+from disfl_plugin.corpus.item import Item
+from disfl_plugin.events import Event
 from disfl_plugin.lexicon.inventory import PSEUDO_WORD, Inventory
 from disfl_plugin.lexicon.rewrite import tagged_tokens, with_marks_of
-from disfl_plugin.recognisers.ctc import greedy_words
 from disfl_plugin.recognisers.training.model import TrainableCTC
-from disfl_plugin.storage.cache import cached_json, load_cached
+from disfl_plugin.storage.cache import cached_file, load_cached
 
 SAME_SENTENCE = 0.7  # share of words in common, from which two sentences count as one
 SHORTEST_QUOTE = 2  # words; a test sentence of one word is only vocabulary
@@ -64,15 +62,9 @@ class Sentence:
         frames: torch.Tensor = model([load_cached(self.inputs)])[0]
         return frames.cpu()
 
-    def stock_words(self, stock: TrainableCTC, cache: Path) -> list[Word]:
-        def decode() -> list[tuple[object, ...]]:
-            frames = self.log_probs(stock)
-            return list(map(astuple, greedy_words(frames, stock.vocabulary, self.duration_s / len(frames))))
-
-        return [Word(*word) for word in cached_json(cache, self.inputs.name.encode(), decode)]
-
-    def enrich(self, guide: Sequence[Word], language: str, add_fillers: bool) -> None:
-        self.tagged = enriched(self.written, guide, self.events, self.duration_s, language, add_fillers).split()
+    def stock_log_probs(self, stock: TrainableCTC, cache: Path) -> torch.Tensor:
+        """Those of the model before any training, which are kept on disk."""
+        return load_cached(cached_file(cache, self.inputs.name.encode(), lambda: self.log_probs(stock).float()))
 
 
 def unseen_text(train: Sequence[Sentence], test: Sequence[Sentence]) -> list[Sentence]:
