@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from disfl_plugin.events import FP, REP, Word
-from disfl_plugin.lexicon.inventory import language_code
-from disfl_plugin.lexicon.text import normalise
+from disfl_plugin.lexicon.inventory import language_code, load_inventory
+from disfl_plugin.lexicon.text import filler_sounds, normalise
 
 LONGEST_PHRASE = 6  # words
 _LONGEST_PAUSE_S = 8.0  # a stutterer may need seconds; after a longer pause, it is said again for a listener
@@ -55,7 +55,9 @@ def with_repetitions(words: Sequence[Word], language: str | None = "en") -> list
     marked = list(words)
     if not knows_repetitions(language):
         return marked
-    places = [index for index, word in enumerate(words) if word.label != FP]
+    # A held "ummm" that the tagger took for an elongated word has no FP label.
+    sounds = filler_sounds([word.word for word in words], load_inventory("en"))
+    places = [index for index, word in enumerate(words) if word.label != FP and not sounds[index]]
     spoken = [words[index] for index in places]
     keys = [" ".join(normalise(word.word)) for word in spoken]
     start = 0

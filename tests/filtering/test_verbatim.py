@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from disfl_plugin import Annotation, Event, Word
 from disfl_plugin.cleaning.repetitions import repetition_spans
+from disfl_plugin.filtering.repetitions import with_repetitions
 from disfl_plugin.filtering.statistics import statistics_table
 from disfl_plugin.filtering.transcript import make_transcript
 from disfl_plugin.filtering.utterances import cut_utterances
@@ -101,6 +102,11 @@ def test_repetitions_are_marked_and_dropped_only_on_request(text, fluent):
 )
 def test_numbers_and_meant_repeats_are_not_marked(text):
     assert transcript(text, drop_repetitions=True).text == text
+
+
+def test_a_held_um_between_two_sayings_does_not_hide_the_repetition():
+    words = [Word("and", 0, 1), Word("um", 1, 2, label="ELO"), Word("and", 2, 3)]
+    assert [word.label for word in with_repetitions(words)] == ["REP", "ELO", ""]
 
 
 def test_repeats_in_other_languages_are_not_marked():
