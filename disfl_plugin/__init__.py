@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from disfl_plugin.filtering.aligner import Aligner
     from disfl_plugin.filtering.corpus import enrich_manifest
     from disfl_plugin.filtering.manifest import write_utterances
+    from disfl_plugin.filtering.matching import FillerMatcher
     from disfl_plugin.filtering.survey import stats
     from disfl_plugin.filtering.transcriber import Transcriber
     from disfl_plugin.report.review import review
@@ -41,6 +42,7 @@ __all__ = [
     "DisflError",
     "DisfluencyStats",
     "Event",
+    "FillerMatcher",
     "FilterItem",
     "FilterModule",
     "FilteredASR",
@@ -75,6 +77,7 @@ _HOMES = {
     "speechbrain.streaming": ("FilteredStreamingASR",),
     "audio.clip": ("Clip",),
     "tagging.corpus": ("tag_corpus",),
+    "filtering.matching": ("FillerMatcher",),
     "filtering.transcriber": ("Transcriber",),
     "classify.kde_bayes": ("KDEBayes",),
     "clips.classifier": ("ClipClassifier",),

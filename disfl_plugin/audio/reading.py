@@ -1,9 +1,7 @@
 """Reading audio, from a file or from memory, as a stream of 16 kHz mono blocks."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import soxr
@@ -61,15 +59,6 @@ def audio_name(audio: Audio) -> str:
     if isinstance(audio, Tensor | np.ndarray):
         return "the waveform"
     return as_clip(audio).path
-
-
-def audio_of_entry(wav: Any, channel: int | None = None) -> Audio:
-    """A SpeechBrain ``wav`` value: a path, a signal, or ``{"file", "start", "stop"}`` in samples."""
-    if isinstance(wav, Tensor | np.ndarray):
-        return wav
-    if isinstance(wav, Mapping):
-        wav = Clip.in_samples(os.fspath(wav["file"]), int(wav.get("start", 0)), int(wav.get("stop", 0)))
-    return as_clip(wav) if channel is None else replace(as_clip(wav), channel=channel)
 
 
 def check_readable(clip: Clip) -> None:

@@ -22,12 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--explain", action="store_true", help="show each feature's share in each decision")
     options.add_output(parser, "a file, or DIR/ for a corpus run that can be resumed and shared out by torchrun")
     options.add_export(parser)
+    tag_corpus.add_arguments(parser)
     pipe = parser.add_argument_group("with - as AUDIO: raw mono samples from standard input, tagged live by lite")
     pipe.add_argument("--rate", type=options.positive, metavar="HZ", help="their rate (default: 16000)")
     pipe.add_argument("--encoding", choices=PCM_ENCODINGS, help="default: s16le")
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.match_fillers and ("-" in args.audio or not tag_corpus.is_asked_for(args)):
+        raise DisflError("--match-fillers is for a corpus run: give a manifest, and a folder as -o DIR/")
+    if (args.aligner or args.language) and not args.match_fillers:
+        raise DisflError("--aligner and --language go with --match-fillers; the tagger needs neither")
     if "-" in args.audio:
         return tag_live.run(args)
     if args.rate or args.encoding:

@@ -1,100 +1,157 @@
 """The filter in a SpeechBrain data pipeline."""
 
-import math
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import torch
+import numpy as np
 from speechbrain.utils.data_pipeline import DynamicItem
 from torch import Tensor
 
-from disfl_plugin.annotations.results import StoredResults
 from disfl_plugin.audio.channels import channel_index
-from disfl_plugin.audio.reading import audio_of_entry, read_audio
-from disfl_plugin.corpus.rows import manifest_item
+from disfl_plugin.audio.clip import Clip
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.rows import AUDIO_COLUMNS, manifest_item
+from disfl_plugin.corpus.speechbrain import json_rows
+from disfl_plugin.corpus.times import edge_columns
+from disfl_plugin.defaults import DEFAULT_ASR
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import SAMPLE_RATE, Span, to_samples
-from disfl_plugin.filtering.filter import Mode, check_mode, filter_audio, removable_spans
-from disfl_plugin.lexicon.inventory import load_inventory
+from disfl_plugin.events import SAMPLE_RATE
+from disfl_plugin.filtering.filter import Mode, check_mode, filter_audio
+from disfl_plugin.filtering.matching import FillerMatcher, Matches, written_positions
 from disfl_plugin.lexicon.rewrite import to_pseudo_words
-from disfl_plugin.lexicon.text import filler_sounds, without_fillers
+from disfl_plugin.speechbrain.pipeline import calling_pipeline, check_not_hidden, check_used_together
+from disfl_plugin.speechbrain.stored_tags import StoredTags
 from disfl_plugin.storage.tables import Row
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
-from disfl_plugin.transforms import SpeechFrames
 
-_PLACE_TOLERANCE = 0.15
-_SAME_LENGTH_S = 0.05
+logger = logging.getLogger(__name__)
+
+_CHANNEL_COLUMNS = ("channel", "channel_index")
 
 
 class FilterItem(DynamicItem):
-    """A dynamic item from ``wav`` and ``wrd`` to 16 kHz ``sig`` and the ``words`` that match it.
+    """A dynamic item from a manifest's audio and transcript to a 16 kHz signal and the words that match it.
 
-    ``cut`` and ``mute`` edit an utterance only if the tagger finds the fillers that its transcript has,
-    in about their places; otherwise both stay verbatim. Set ``verbatim=False`` for transcripts that omit fillers.
-    ``tag`` keeps the audio and spells the transcript's fillers and noise marks as pseudo-words.
-    For a manifest of segments, add ``start`` and ``stop`` (samples) or ``end`` (seconds) to ``takes``.
-    With ``events``, the folder or file that `disfl tag` wrote, no tagger is loaded: each ``id`` is looked up there.
+    It reads the segment and the channel that the row names, as `disfl tag` does, whether or not ``takes`` lists them.
+
+    Args:
+        mode: ``cut`` and ``mute`` take each written filler that the tagger finds out of the audio and the text, and
+            leave the others in both. ``tag`` keeps the audio, and spells fillers and noise marks as pseudo-words.
+            ``none`` changes nothing.
+        takes: The keys of the audio and of the transcript. ``channel`` and a segment's two times may follow the first.
+        provides: The keys of the signal and of the new transcript. Neither may be a column of the manifest.
+        tagger: A `Tagger`, or the name or folder of one. It is not loaded if there are ``events``.
+        language: Which written words are fillers: a code such as ``en``, or a language file.
+        verbatim: False for transcripts that omit fillers: those that are only heard then leave the audio too.
+        events: The folders or files that `disfl tag` wrote, or one of them. Each ``id`` is looked up there.
+        channel: For the rows that name none: ``A``, ``B`` or a number from 0.
+        aligner: The CTC model that matches the fillers, unless ``disfl tag --match-fillers`` has done so.
+
+    Example:
+        ``dataset.add_dynamic_item(FilterItem("cut", events=["tags/train", "tags/dev"]))``
     """
 
     def __init__(
         self,
         mode: Mode = "cut",
-        takes: tuple[str, ...] = ("wav", "wrd"),
-        provides: tuple[str, str] = ("sig", "words"),
+        takes: Sequence[str] = ("wav", "wrd"),
+        provides: Sequence[str] = ("sig", "words"),
         tagger: Tagger | str | Path = "default",
         language: str = "en",
         verbatim: bool = True,
-        events: str | Path | None = None,
+        events: str | Path | Sequence[str | Path] | None = None,
         channel: int | str | None = None,
+        aligner: Any = DEFAULT_ASR,
     ) -> None:
         check_mode(mode, ("none", "tag", "cut", "mute"))
-        if len(takes) not in (2, 4):
-            raise DisflError("takes names the audio and the transcript, and for segments their start and stop (or end)")
-        if events:
-            super().__init__(["id", *takes], self._filter, list(provides))
-        else:
-            super().__init__(list(takes), self._filter_unnamed, list(provides))
-        self.mode, self.verbatim, self.inventory = mode, verbatim, load_inventory(language)
-        self.events, self.channel = events, None if channel is None else channel_index(channel)
-        self.results = StoredResults(events) if events else None
-        self.tagger = as_tagger(tagger) if mode in ("cut", "mute") and not events else None
+        if isinstance(provides, str) or len(provides) != 2:
+            raise DisflError('provides names the signal and the transcript, as in ("sig", "filtered_words")')
+        self._transcript_key, self._column_of = _roles(takes)
+        self._audio_key = takes[0]
+        super().__init__(["id", *takes] if events else list(takes), None, list(provides))
+        self.mode = mode
+        self.verbatim = verbatim
+        self.channel = None if channel is None else channel_index(channel)
+        self.matcher = FillerMatcher(aligner, language)
+        self.stored = StoredTags([events] if isinstance(events, str | Path) else events) if events else None
+        self.tagger = as_tagger(tagger) if self._edits_audio and not events else None
 
-    def _filter_unnamed(self, *values: Any) -> tuple[Tensor, str]:
-        return self._filter("", *values)
+    @property
+    def _edits_audio(self) -> bool:
+        return self.mode in ("cut", "mute")
 
-    def _filter(self, name: str, wav: Any, transcript: str, start: Any = None, stop: Any = None) -> tuple[Tensor, str]:
-        if stop is not None:
-            cells = {"wav": wav, "start": start, "end" if self.takes[-1] == "end" else "stop": stop}
-            wav = manifest_item(Row.of_json(cells, name or str(wav)), Path()).clip
-        result = self.results.of(name, self.channel) if self.results else None
-        signal = read_audio(
-            audio_of_entry(wav, self.channel if result is None or result.channel is None else result.channel)
-        )
-        if result and _SAME_LENGTH_S < abs(result.duration - (duration := len(signal) / SAMPLE_RATE)) < math.inf:
-            raise DisflError(
-                f"{self.events}: {name} had {result.duration:.2f} s when it was tagged, and has {duration:.2f} s here. "
-                'Tag it again or, if it is a segment, add "start" and "stop" (samples) or "end" (seconds) to takes'
-            )
+    def provided_in_order(self) -> list[list[str]]:
+        """A pipeline calls this when it is given the item."""
+        pipeline, _ = calling_pipeline()
+        if pipeline and self.mode != "none":
+            check_not_hidden(self, pipeline)
+        return [self.provides]
+
+    def __call__(self, *values: Any) -> tuple[Tensor, str]:
+        """The signal and the transcript, for one value of each key in ``takes``."""
+        pipeline, row = calling_pipeline()
+        if pipeline and self._edits_audio and self.verbatim:
+            check_used_together(self, pipeline, self._transcript_key)
+        taken = dict(zip(self.takes, values, strict=True))
+        name = str(taken.get("id") or row.get("id") or "")
+        transcript = taken[self._transcript_key]
+        wav = taken[self._audio_key]
+        clip = None if isinstance(wav, Tensor | np.ndarray) else self._clip(name, wav, {**row, **taken})
+        signal = read_audio(clip or wav)
+        if self.mode == "none":
+            return signal, transcript
         if self.mode == "tag":
-            return signal, to_pseudo_words(transcript, self.inventory)
-        tokens = transcript.split()
-        written = filler_sounds(tokens, self.inventory)
-        if self.mode == "none" or (self.verbatim and not any(written)):
+            return signal, to_pseudo_words(transcript, self.matcher.inventory)
+        matches = self._matches(name, clip, signal, transcript)
+        spans = matches.spans if self.verbatim else matches.spans + matches.unwritten
+        if not spans:
             return signal, transcript
-        tags = self.tagger.tag(signal) if self.tagger else result
-        spans = removable_spans(tags.events if tags else [])
-        if any(written) and not (spans and _same_places(tokens, written, spans, signal)):
-            return signal, transcript
-        return filter_audio(signal, spans, self.mode)[0], without_fillers(transcript, self.inventory)
+        return filter_audio(signal, spans, self.mode)[0], matches.text
+
+    def _clip(self, name: str, wav: Any, row: Mapping[str, Any]) -> Clip:
+        """The file, times and channel that the row names."""
+        cells = {
+            self._column_of.get(key, key): value
+            for key, value in row.items()
+            if key not in AUDIO_COLUMNS and not isinstance(value, Tensor | np.ndarray)
+        }
+        cells["wav"] = dict(wav) if isinstance(wav, Mapping) else os.fspath(wav)
+        (entry,) = json_rows({name or str(wav): cells}, Path("the manifest"))
+        channel = self.stored.channel_of(name) if self.stored and self.channel is None else self.channel
+        return manifest_item(entry, Path(), channel).clip
+
+    def _matches(self, name: str, clip: Clip | None, signal: Tensor, transcript: str) -> Matches:
+        stored = self.stored.find(name, clip, len(signal) / SAMPLE_RATE) if self.stored else None
+        has_fillers = bool(written_positions(transcript, self.matcher.inventory))
+        if self.verbatim and not has_fillers:
+            return Matches(transcript, {}, [])
+        if stored and stored.matches and stored.matches.is_for(transcript, self.matcher.inventory):
+            return stored.matches
+        if stored and has_fillers:
+            _advise_matching_once()
+        tags = stored.tags if stored else self.tagger and self.tagger.tag(signal)
+        return self.matcher.match(signal, transcript, tags.events if tags else [])
 
 
-def _same_places(tokens: list[str], written: list[str | None], spans: list[Span], signal: Tensor) -> bool:
-    """Whether each filler heard comes as far into the speech as a written one comes into the letters."""
-    letters = torch.tensor([0 if sound else len(token) for token, sound in zip(tokens, written, strict=True)])
-    in_text = (letters.cumsum(0) / letters.sum().clamp(min=1))[letters == 0]
-    detector = SpeechFrames(cue="centroid")
-    speech, rate = detector(signal), SAMPLE_RATE / detector.hop_length
-    for start, end in spans:
-        speech[to_samples(start, rate) : to_samples(end, rate)] = 0
-    in_audio = torch.stack([speech[: to_samples(start, rate)].sum() for start, _ in spans]) / speech.sum().clamp(min=10)
-    return len(in_text) == len(in_audio) and bool(((in_text - in_audio).abs() <= _PLACE_TOLERANCE).all())
+@cache
+def _advise_matching_once() -> None:
+    logger.warning("FilterItem aligns transcripts in every epoch. To do it once, run disfl tag with --match-fillers")
+
+
+def _roles(takes: Sequence[str]) -> tuple[str, dict[str, str]]:
+    """The transcript's key, and the standard names of a segment's times where they have others."""
+    keys = [key for key in takes[1:] if key not in _CHANNEL_COLUMNS]
+    times = edge_columns(Row(dict.fromkeys(keys, ""), "takes"))
+    if len(keys) == 1:
+        return keys[0], {}
+    if len(keys) == 3 and len(times) == 2:
+        return next(key for key in keys if key.lower() not in times), {}
+    if len(keys) == 3:
+        return keys[0], {keys[1]: "start", keys[2]: "end" if keys[2] == "end" else "stop"}
+    raise DisflError(
+        'takes names the audio and the transcript, and may add "channel" and a segment\'s "start" and "stop" (or "end")'
+    )

@@ -6,9 +6,10 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from disfl_plugin.annotations.results import CORPUS_RESULTS
+from disfl_plugin.audio.clip import Clip
 from disfl_plugin.audio.container import file_status
 from disfl_plugin.audio.progress import progress_bar
 from disfl_plugin.audio.reading import stated_duration
@@ -16,6 +17,7 @@ from disfl_plugin.corpus.manifests import Item, check_distinct, find_inputs
 from disfl_plugin.corpus.naming import blank_annotation, files_read
 from disfl_plugin.devices import own_device
 from disfl_plugin.errors import AudioError, DisflError
+from disfl_plugin.events import Event
 from disfl_plugin.storage.journal import Journal
 from disfl_plugin.storage.overwriting import Outputs
 from disfl_plugin.storage.stamps import Stamps
@@ -26,17 +28,29 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 FAILURES = "failed.jsonl"
+MATCHES = "filler_matches"  # in a line of results
 _JOURNAL = "journal"
 _OPENING_S = 0.3  # what a file costs whatever its length, as seconds of audio
 
 
 @dataclass(frozen=True)
 class CorpusRun:
-    """How many items this run tagged, how many it found done, and how many it set aside."""
+    """How many items this run tagged, found done and set aside, and how many of all written fillers are matched."""
 
     tagged: int
     reused: int
     failed: int
+    written_fillers: int = 0
+    matched_fillers: int = 0
+
+
+class Matcher(Protocol):
+    """What a corpus run needs of a `FillerMatcher`."""
+
+    @property
+    def model_id(self) -> str: ...
+
+    def match(self, audio: Clip, transcript: str, events: Sequence[Event]) -> Any: ...
 
 
 def tag_corpus(
@@ -48,6 +62,7 @@ def tag_corpus(
     data_root: str | Path | None = None,
     explain: bool = False,
     overwrite: bool = False,
+    matcher: Matcher | None = None,
 ) -> CorpusRun:
     """`disfl tag MANIFEST -o DIR`. Under ``torchrun``, every process calls it with the same arguments.
 
@@ -60,6 +75,7 @@ def tag_corpus(
         data_root: Where a manifest's relative paths start.
         explain: Also write each feature's share in each decision.
         overwrite: Replace results that were changed, or that cover recordings which now cannot be read.
+        matcher: A `FillerMatcher`, to find each transcript's written fillers in its audio, once, for `FilterItem`.
 
     Returns:
         The counts of items.
@@ -71,6 +87,8 @@ def tag_corpus(
     folder = Path(output)
     items = find_inputs(paths, channel, data_root)
     check_distinct(items)
+    if matcher and all(item.transcript is None for item in items):
+        raise DisflError(f"{paths[0]}: there are no transcripts whose fillers could be matched; add a wrd column")
     journal = Journal(folder / _JOURNAL)
     # The stamps lie with the journal, so that a copy of the folder resumes on any machine.
     outputs = Outputs("tag corpus", files_read(paths, items), overwrite, Stamps(journal.folder))
@@ -79,15 +97,18 @@ def tag_corpus(
     outputs.claim(folder / FAILURES)
     loaded = as_tagger(tagger, own_device(device))
     with joined_team() as team, outputs:
-        if len(set(team.gather((loaded.model_id, explain, _digest([item.id for item in items]))))) > 1:
+        model = (loaded.model_id, explain, matcher.model_id) if matcher else (loaded.model_id, explain)
+        if len(set(team.gather((model, _digest([item.id for item in items]))))) > 1:
             raise DisflError("the processes differ in their inputs, model or precision; give each the same")
-        model = loaded.model_id, explain
-        keys = _interleaved(team.gather([_key(item, model) for item in items[team.rank :: team.size]]))
+        own_items = items[team.rank :: team.size]
+        own_keys = [_key(item, (model, item.transcript) if matcher else model) for item in own_items]
+        keys = _interleaved(team.gather(own_keys))
         # One reading for all, and before any writes, or the processes would deal out different work.
         done = team.gather(set() if team.rank else {key for key, _ in journal.entries()})[0]
         due = [index for index, key in enumerate(keys) if key not in done]
         own = _own_share([items[index] for index in due], team)
-        failures = _tag([(items[due[index]], keys[due[index]]) for index in own], loaded, journal, explain, team)
+        work = [(items[due[index]], keys[due[index]]) for index in own]
+        failures = _tag(work, loaded, matcher, journal, explain, team)
         failures = {key: reason for part in team.gather(failures) for key, reason in part.items()}
         if failures and not overwrite:
             failed_ids = {item.id for item, key in zip(items, keys, strict=True) if key in failures}
@@ -96,7 +117,14 @@ def tag_corpus(
         if not team.rank:
             _write_results(folder, items, keys, journal, failures, outputs)
         team.gather(None)  # so that every process returns to finished files
-    return CorpusRun(len(due) - len(failures), len(items) - len(due), len(failures))
+    fillers = _filler_counts(folder / CORPUS_RESULTS) if matcher else (0, 0)
+    return CorpusRun(len(due) - len(failures), len(items) - len(due), len(failures), *fillers)
+
+
+def _filler_counts(results: Path) -> tuple[int, int]:
+    """How many fillers are written, and how many of them were found."""
+    found = [bool(filler["spans"]) for line in _records(results) for filler in line[MATCHES]["written"]]
+    return len(found), sum(found)
 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:
@@ -162,18 +190,26 @@ def _own_share(items: Sequence[Item], team: Team) -> list[int]:
 
 
 def _tag(
-    work: Sequence[tuple[Item, str]], tagger: Tagger, journal: Journal, explain: bool, team: Team
+    work: Sequence[tuple[Item, str]],
+    tagger: Tagger,
+    matcher: Matcher | None,
+    journal: Journal,
+    explain: bool,
+    team: Team,
 ) -> dict[str, str]:
     """Returns the reason for each failure. Those stay out of the journal, so that the next run tries them again."""
     clips, failures = [item.clip for item, _ in work], {}
     with journal.writing() as write, progress_bar([] if team.rank else clips) as (progress, clear_bar):
-        for (_, key), tags in zip(work, tagger.tag_all(clips, progress), strict=True):
+        for (item, key), tags in zip(work, tagger.tag_all(clips, progress), strict=True):
             if isinstance(tags, AudioError):
                 clear_bar()
                 logger.error("%s", tags)
                 failures[key] = str(tags)
-            else:
-                write(key, tags.to_json(explain))
+                continue
+            record = tags.to_json(explain)
+            if matcher:
+                record[MATCHES] = matcher.match(item.clip, item.transcript or "", tags.events).to_json()
+            write(key, record)
     return failures
 
 

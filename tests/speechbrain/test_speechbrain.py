@@ -6,13 +6,12 @@ import pytest
 import sentencepiece
 import torch
 from hyperpyyaml import load_hyperpyyaml
-from speechbrain.dataio.dataset import DynamicItemDataset
 from speechbrain.dataio.encoder import CTCTextEncoder
 from speechbrain.decoders.ctc import CTCBeamSearcher, CTCPrefixBeamSearcher, ctc_greedy_decode
 from speechbrain.inference.ASR import EncoderASR, EncoderDecoderASR, WhisperASR
 from speechbrain.utils.data_utils import batch_pad_right
 
-from disfl_plugin import FilteredASR, FilterItem, FilterModule, MaskCTC, Transcriber
+from disfl_plugin import FilteredASR, FilterModule, MaskCTC, Transcriber
 from disfl_plugin.cli.options import SAMPLE
 from tests.filtering.test_filter import FLUENT
 
@@ -92,24 +91,6 @@ def letters(wav2vec2):
     encoder.update_from_iterable([[unit or f"<{index}>" for index, unit in enumerate(wav2vec2.vocabulary.tokens)]])
     encoder.expect_len(32)
     return encoder
-
-
-def test_dynamic_item_changes_audio_and_transcript_together(tagger, sample):
-    rows = {
-        "all": {"wav": str(SAMPLE), "wrd": VERBATIM},
-        "one filler unwritten": {"wav": str(SAMPLE), "wrd": VERBATIM.replace(" um", "")},
-        "part": {"wav": {"file": str(SAMPLE), "start": 0, "stop": 16000}, "wrd": "i would like"},
-    }
-    cut, doubtful, part = DynamicItemDataset(rows, [FilterItem("cut", tagger=tagger)], ["sig", "words"])
-    assert cut["words"] == FLUENT.lower() and len(cut["sig"]) < len(sample) - 4000
-    assert doubtful["words"] == rows["one filler unwritten"]["wrd"] and torch.equal(doubtful["sig"], sample)
-    assert torch.equal(FilterItem("none")(SAMPLE, "", "0", "16000")[0], part["sig"])
-    elsewhere = "uh " + VERBATIM.replace(" uh", "")
-    assert FilterItem(tagger=tagger)(SAMPLE, elsewhere)[1] == elsewhere
-    assert torch.equal(part["sig"], sample[:16000])
-    signal, words = FilterItem("tag")(SAMPLE, VERBATIM)
-    assert torch.equal(signal, sample) and "book <filled:a> a table for two <filled:m> near" in words
-    assert torch.equal(FilterItem(tagger=tagger, verbatim=False)(SAMPLE, FLUENT)[0], cut["sig"])
 
 
 @pytest.mark.parametrize("mode", ["cut", "mute"])

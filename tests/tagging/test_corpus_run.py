@@ -9,16 +9,13 @@ import subprocess
 import sys
 import time
 
-import pytest
 import soundfile
 import torch
-from speechbrain.dataio.dataset import DynamicItemDataset
 
-from disfl_plugin import DisflError, FilterItem, Tagger, tag_corpus
+from disfl_plugin import tag_corpus
 from disfl_plugin.cli.options import SAMPLE
 from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.tagging.distributed import Team
-from tests.speechbrain.test_speechbrain import VERBATIM
 
 COMMAND = ["-m", "disfl_plugin", "tag"]
 
@@ -90,28 +87,3 @@ def test_work_is_dealt_out_by_duration():
     shares = [Team(rank, 3).share(durations) for rank in range(3)]
     loads = [sum(durations[index] for index in share) for share in shares]
     assert sorted(index for share in shares for index in share) == list(range(203)) and max(loads) - min(loads) < 5
-
-
-def test_the_pipeline_item_reads_the_results_and_loads_no_tagger(tmp_path, tagger, monkeypatch):
-    (tmp_path / "m.csv").write_text(f"ID,wav\ntalk,{SAMPLE}\n")
-    tag_corpus(tmp_path / "m.csv", tmp_path / "tags", tagger)
-    signal, words = FilterItem(tagger=tagger)(SAMPLE, VERBATIM)
-    monkeypatch.setattr(Tagger, "load", None)
-    item = FilterItem(events=tmp_path / "tags")
-    (read,) = DynamicItemDataset({"talk": {"wav": str(SAMPLE), "wrd": VERBATIM}}, [item], ["sig", "words"])
-    assert read["words"] == words != VERBATIM and torch.equal(read["sig"], signal)
-    with pytest.raises(DisflError, match="no result for other"):
-        item("other", SAMPLE, VERBATIM)
-    with pytest.raises(DisflError, match="when it was tagged"):
-        item("talk", SAMPLE, "no filler", 0, 32000)
-
-
-def test_the_pipeline_item_reads_the_side_and_the_seconds_that_were_tagged(tmp_path, tagger, sample):
-    soundfile.write(call := tmp_path / "call.wav", torch.stack([sample.flip(0), sample], 1), 16000, "FLOAT")
-    (tmp_path / "m.csv").write_text(f"ID,duration,wav,start,end,channel,wrd\nu,2.4,{call},0.9,3.3,B,book uh a table\n")
-    tag_corpus(tmp_path / "m.csv", tmp_path / "tags", tagger)
-    item = FilterItem("mute", ("wav", "wrd", "start", "end"), events=tmp_path / "tags")
-    (read,) = DynamicItemDataset.from_csv(tmp_path / "m.csv", dynamic_items=[item], output_keys=["sig", "words"])
-    assert read["words"] == "book a table" and torch.equal(read["sig"][:8000], sample[14400:22400])
-    with pytest.raises(DisflError, match="count samples"):
-        FilterItem("none")(call, "", 0.9, 3.3)
