@@ -11,9 +11,11 @@ FLUENT = "I WOULD LIKE TO BOOK A TABLE FOR TWO NEAR THEE WINDOW IF YOU HAVE ONE"
 LETTERS = Vocabulary.of(list("_|abcdefghijklmnopqrstuvwxyz"), 0)
 
 
-def masked(path, *spans):
+def masked(path, *spans, frame_s=0.02):
+    """The spans count frames."""
+    spans = [(start * frame_s, end * frame_s) for start, end in spans]
     frames = torch.eye(28)[[LETTERS.tokens.index(unit.replace("|", " ")) for unit in path]].log().clamp(min=-20)
-    return " ".join(word.word for word in greedy_words(mask_frames(frames, spans, LETTERS, 1.0), LETTERS, 1.0))
+    return " ".join(word.word for word in greedy_words(mask_frames(frames, spans, LETTERS, frame_s), LETTERS, frame_s))
 
 
 def test_masking_removes_a_filler_and_keeps_the_words_apart():
@@ -23,8 +25,14 @@ def test_masking_removes_a_filler_and_keeps_the_words_apart():
 
 def test_masking_spares_the_edge_of_a_word_and_sounds_with_a_meaning():
     assert masked("__a__|there", (0, 7)) == "there"
-    assert masked("_a_n_d_|go", (0, 5), (8, 9)) == "and go"
+    assert masked("_a_n____d_|g____o", (0, 5), (11, 12)) == "and go"
     assert masked("_uh|huh_|__um_", (0, 14)) == "uh huh"
+
+
+def test_long_frames_may_say_a_filler_early_and_the_next_word_too():
+    assert masked("go|um_______|on", (5, 11), frame_s=0.08) == "go on"
+    assert masked("go|_______a_|cat", (4, 11), frame_s=0.08) == "go a cat"
+    assert masked("go|____a____|cat", (4, 11), frame_s=0.08) == "go cat"
 
 
 @pytest.mark.parametrize("mode", ["cut", "mute"])
