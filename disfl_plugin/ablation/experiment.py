@@ -12,8 +12,8 @@ from disfl_plugin.ablation.run import TestSet, chosen_conditions
 from disfl_plugin.annotations.picking import label_files
 from disfl_plugin.corpus.manifests import read_transcribed
 from disfl_plugin.corpus.naming import files_read
-from disfl_plugin.defaults import DEFAULT_ASR
 from disfl_plugin.lexicon.inventory import load_inventory
+from disfl_plugin.recognisers.loading import default_asr
 from disfl_plugin.speechbrain.metric import write_alignments
 from disfl_plugin.storage.overwriting import Outputs
 from disfl_plugin.tagging.tagger import Tagger
@@ -27,7 +27,7 @@ ALIGNMENTS = "alignments"
 def ablate(
     manifest: str | Path,
     output: str | Path,
-    asr: Sequence[str] | Mapping[str, Any] | str = DEFAULT_ASR,
+    asr: Sequence[str] | Mapping[str, Any] | str | None = None,
     conditions: Sequence[str] | None = None,
     labels: str | Path | None = None,
     events: str | Path | None = None,
@@ -46,6 +46,7 @@ def ablate(
         manifest: The test set, with verbatim transcripts.
         output: The folder for the results, and for a cache to resume from.
         asr: A recogniser's name, several names, or a mapping from names to loaded SpeechBrain recognisers.
+            By default, one for the language.
         conditions: Those to compare with no filter. By default, all.
         labels: A label file or folder with the fillers' true times, for the condition ``reference``.
         events: The file or folder that `disfl tag` wrote, so that nothing is tagged again.
@@ -67,6 +68,7 @@ def ablate(
     items = read_transcribed(manifest, channel, data_root)
     load_inventory(language)
     names = chosen_conditions(conditions, bool(labels))
+    asr = asr or default_asr(language)
     recognisers = asr if isinstance(asr, Mapping) else {name: name for name in ([asr] if isinstance(asr, str) else asr)}
     inputs = [*files_read([manifest], items), *(label_files(labels) if labels else []), events]
     with Outputs("ablate", inputs, overwrite) as outputs:

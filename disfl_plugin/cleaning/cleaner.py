@@ -62,9 +62,9 @@ class Cleaner:
         blocks: BlockModel | str | Path = "default",
         metadata: Mapping[str, float] | None = None,
         device: str = "cpu",
-        asr: Any = DEFAULT_ASR,
+        asr: Any = None,
     ) -> None:
-        self._asr = asr
+        self._asr = asr or DEFAULT_ASR
         self.settings, self.metadata, self._tagger, self.device = settings or Settings(), metadata or {}, tagger, device
         self.blocks = blocks if isinstance(blocks, BlockModel) else BlockModel.load(blocks)
         self.blocks.check_metadata(self.metadata)

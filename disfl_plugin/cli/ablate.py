@@ -4,7 +4,7 @@ import argparse
 import logging
 
 from disfl_plugin.cli import options
-from disfl_plugin.defaults import DEFAULT_ASR
+from disfl_plugin.cli.wording import DEFAULT_ASR_HELP
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", required=True, metavar="DIR", help="for the results, and a cache to resume from"
     )
     parser.add_argument(
-        "--asr", action="append", metavar="NAME", help=f"a recogniser; repeat for several (default: {DEFAULT_ASR})"
+        "--asr", action="append", metavar="NAME", help=f"a recogniser; repeat for several (default: {DEFAULT_ASR_HELP})"
     )
     parser.add_argument(
         "--conditions",
@@ -42,11 +42,11 @@ def run(args: argparse.Namespace) -> int:
     from disfl_plugin.api import ablate
 
     tagger = options.lazy_tagger(args)
-    asr, device = args.asr or DEFAULT_ASR, options.device(args)
+    device = options.device(args)
     results = ablate(
         args.manifest,
         args.output,
-        asr,
+        args.asr,
         args.conditions,
         args.labels,
         args.events,

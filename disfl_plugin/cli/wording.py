@@ -2,12 +2,14 @@
 
 import argparse
 
-from disfl_plugin.defaults import DEFAULT_ASR
+from disfl_plugin.defaults import DEFAULT_ASR, MULTILINGUAL_ASR
+
+DEFAULT_ASR_HELP = f"{DEFAULT_ASR} for English, and {MULTILINGUAL_ASR} for any other language"
 
 
 def add_asr(parser: argparse.ArgumentParser, purpose: str = "the recogniser") -> None:
     about = f"{purpose}: a Hugging Face CTC or Whisper model or a SpeechBrain model, by name or folder"
-    parser.add_argument("--asr", default=DEFAULT_ASR, metavar="NAME", help=f"{about} (default: %(default)s)")
+    parser.add_argument("--asr", metavar="NAME", help=f"{about} (default: {DEFAULT_ASR_HELP})")
 
 
 def add_aligner(parser: argparse.ArgumentParser, default: str | None = DEFAULT_ASR, *other_names: str) -> None:

@@ -75,7 +75,7 @@ class Aligner:
         self.inventory = load_inventory(language)
         self.language = language
         self.device = device
-        self.model = load_aligner(aligner, device, precision)
+        self.model = load_aligner(aligner, device, precision, language)
         self._forced = ForcedAligner(self.model.vocabulary, language)
         self._tagger = tagger
 

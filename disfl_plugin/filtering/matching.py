@@ -103,7 +103,7 @@ class FillerMatcher:
 
     @cached_property
     def model(self) -> CTCRecogniser:
-        return load_aligner(self._aligner, self._device)
+        return load_aligner(self._aligner, self._device, language=self.language)
 
     @property
     def model_id(self) -> str:

@@ -58,7 +58,7 @@ class Listener:
 
     def __init__(
         self,
-        asr: Any = DEFAULT_ASR,
+        asr: Any = None,
         aligner: Any = None,
         tagger: Tagger | str | Path = "default",
         language: str | None = None,

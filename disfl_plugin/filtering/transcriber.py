@@ -13,17 +13,18 @@ from disfl_plugin.audio.reading import Audio, Progress, read_blocks
 from disfl_plugin.defaults import DEFAULT_ASR
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import SAMPLE_RATE, Event, Span, TimeMap, Word, overlap
-from disfl_plugin.filtering.deletion import written_fillers
-from disfl_plugin.filtering.filter import Mode, filter_audio, protected_spans, removable_spans, resolve_mode
+from disfl_plugin.filtering.deletion import needs_times, with_filler_sounds
+from disfl_plugin.filtering.filter import Mode, filter_audio, removable_spans, resolve_mode
 from disfl_plugin.filtering.masking import mask_frames
 from disfl_plugin.filtering.transcript import Transcript, check_repetitions_known, make_transcript, text_of
-from disfl_plugin.lexicon.inventory import PAUSE, PSEUDO_WORD, load_inventory
+from disfl_plugin.lexicon.inventory import PAUSE, load_inventory
+from disfl_plugin.lexicon.rewrite import strip_pseudo_words
 from disfl_plugin.lexicon.script import is_spoken
 from disfl_plugin.recognisers.aligner import ForcedAligner, emissions_of
 from disfl_plugin.recognisers.chunks import chunks_at_pauses
 from disfl_plugin.recognisers.emissions import Emissions
 from disfl_plugin.recognisers.loading import load_aligner, load_recogniser
-from disfl_plugin.recognisers.recogniser import CTCRecogniser
+from disfl_plugin.recognisers.recogniser import CTCRecogniser, spread_evenly
 from disfl_plugin.recognisers.word_spans import without_fillers_inside
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
@@ -40,7 +41,8 @@ class Transcriber:
     """`disfl transcribe`.
 
     Args:
-        asr: The recogniser: a name on the hub, a folder, or a loaded SpeechBrain model.
+        asr: The recogniser: a name on the hub, a folder, or a loaded SpeechBrain model. By default it is English
+            wav2vec2, or whisper-small if ``language`` is another.
         mode: The filter: ``auto``, ``none``, ``tag``, ``mask``, ``cut`` or ``mute``.
         tagger: A `Tagger`, or the name or folder of one.
         language: A code such as ``en``, or a language file. Without one, it is the recogniser's where that is known.
@@ -54,7 +56,7 @@ class Transcriber:
 
     def __init__(
         self,
-        asr: Any = DEFAULT_ASR,
+        asr: Any = None,
         mode: Mode = "auto",
         tagger: Tagger | str | Path = "default",
         language: str | None = None,
@@ -68,10 +70,13 @@ class Transcriber:
         self.language = language
         self.device = device
         self._tagger = tagger
-        if aligner is None and isinstance(self.recogniser, CTCRecogniser):
-            self.aligner = self.recogniser
-        else:
-            self.aligner = load_aligner(aligner or DEFAULT_ASR, device)
+        self._aligner = load_aligner(aligner, device, language=language) if aligner else None
+
+    @cached_property
+    def aligner(self) -> CTCRecogniser:
+        if self._aligner:
+            return self._aligner
+        return self.recogniser if isinstance(self.recogniser, CTCRecogniser) else load_aligner(DEFAULT_ASR, self.device)
 
     @cached_property
     def tagger(self) -> Tagger:
@@ -119,18 +124,35 @@ class Transcriber:
             for event in aligned_events:
                 if 0 <= (event.start + event.end) / 2 < end_s - start_s:  # one across a seam is in both chunks
                     settled.append(event.shifted(start_s))
-            for word, sound in self._with_sounds(timed, near, language):
+            is_filtered = self.mode != "none"
+            marked = with_filler_sounds(timed, near, language) if is_filtered else [(word, None) for word in timed]
+            for word, sound in marked:
                 words.append(word.shifted(start_s))
                 sounds.append(sound)
             unfiltered += decoded.unfiltered
             languages[language] += len(timed)
-        if self.mode == "none":
-            text = text_of(words)
-            return Transcript(duration=end_s, words=words, text=text, tagged=text, unfiltered=text)
         language = max(languages, key=languages.__getitem__, default=self.language)
+        if self.mode == "none":
+            text = text_of(words, language)
+            return Transcript(duration=end_s, words=words, text=text, tagged=text, unfiltered=text)
         transcript = make_transcript(words, sounds, settled, end_s, language, verbatim, drop_repetitions)
         is_compared = compare or self.mode not in ("cut", "mute")
-        return replace(transcript, unfiltered=text_of(unfiltered) if is_compared else None)
+        return replace(transcript, unfiltered=text_of(unfiltered, language) if is_compared else None)
+
+    def without_fillers(self, text: str, waveform: Tensor, events: Sequence[Event]) -> str:
+        """Delete from a text what `transcribe` would. It is aligned only if that could make a difference.
+
+        Args:
+            text: What the recogniser made of ``waveform``.
+            waveform: 16 kHz, without any edits.
+            events: The tagger's.
+        """
+        language = self.language or self.recogniser.language
+        words = spread_evenly(text, len(waveform) / SAMPLE_RATE)
+        if len(waveform) and needs_times(text.split(), events, language):
+            words, _ = self._timed(_Decoded(words, words, None), waveform, list(events), language)
+        kept = [word for word, sound in with_filler_sounds(words, events, language) if not sound]
+        return strip_pseudo_words(text_of(kept))
 
     def check_options(self, verbatim: bool, drop_repetitions: bool) -> None:
         """Refuse what `transcribe` could not do, before any work."""
@@ -181,31 +203,9 @@ class Transcriber:
             return [Word(token, *span) for token, span in zip(tokens, spans, strict=True)], events
         return alignment.words, alignment.events
 
-    def _with_sounds(
-        self, words: Sequence[Word], events: Sequence[Event], language: str | None
-    ) -> list[tuple[Word, str | None]]:
-        """Each word, with the sound of the filler that it spells, or None."""
-        if self.mode == "none":
-            return [(word, None) for word in words]
-        fillers = removable_spans(events)
-        protected = protected_spans(events)
-        heard = [_mostly_in(word, fillers) for word in words]
-        sounds = written_fillers([word.word for word in words], language, heard)
-        marked: list[tuple[Word, str | None]] = []
-        for word, sound, is_heard in zip(words, sounds, heard, strict=True):
-            if not sound or is_heard or not _mostly_in(word, protected):
-                marked.append((word, sound))
-            elif not PSEUDO_WORD.fullmatch(word.word):  # which here would be the unit of the lengthening
-                marked.append((word, None))  # an elongated word stays, however it is spelt
-        return marked
-
 
 def _reaches(event: Event, chunk: Span) -> bool:
     return bool(overlap(event.span, chunk) or overlap(event.word_span or event.span, chunk))
-
-
-def _mostly_in(word: Word, spans: Sequence[Span]) -> bool:
-    return any(overlap(word.span, span) > (word.end - word.start) / 2 for span in spans)
 
 
 def _with_punctuation_joined(words: Sequence[Word]) -> list[Word]:

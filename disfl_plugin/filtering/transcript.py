@@ -8,8 +8,9 @@ from disfl_plugin.errors import DisflError
 from disfl_plugin.events import FP, Event, Word
 from disfl_plugin.filtering.repetitions import knows_repetitions, with_repetitions, without_repetitions
 from disfl_plugin.filtering.verbatim import verbatim_words
-from disfl_plugin.lexicon.inventory import PSEUDO_WORD
+from disfl_plugin.lexicon.inventory import PSEUDO_WORD, language_code
 from disfl_plugin.lexicon.rewrite import with_pseudo_words
+from disfl_plugin.lexicon.script import UNSPACED_LANGUAGES, is_unspaced
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +28,15 @@ class Transcript(Annotation):
     unfiltered: str | None = None
 
 
-def text_of(words: Sequence[Word]) -> str:
-    return " ".join(word.word for word in words)
+def text_of(words: Sequence[Word], language: str | None = None) -> str:
+    """The words as ``language`` joins them: Japanese and Chinese have spaces only between foreign words."""
+    if language_code(language) not in UNSPACED_LANGUAGES:
+        return " ".join(word.word for word in words)
+    parts = [word.word for word in words[:1]]
+    for word in words[1:]:
+        is_joined = is_unspaced(parts[-1][-1:]) or is_unspaced(word.word[:1])
+        parts.append(word.word if is_joined else f" {word.word}")
+    return "".join(parts)
 
 
 def check_repetitions_known(language: str | None) -> None:
@@ -63,4 +71,4 @@ def make_transcript(
     if drop_repetitions:
         said = without_repetitions(said)
     kept = [word for word in said if verbatim or word.label != FP]
-    return Transcript(duration=duration_s, events=events, words=kept, text=text_of(kept), tagged=tagged)
+    return Transcript(duration=duration_s, events=events, words=kept, text=text_of(kept, language), tagged=tagged)

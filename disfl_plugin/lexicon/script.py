@@ -1,6 +1,7 @@
 """A transcript as people write it, taken apart into the tokens that were spoken and who spoke them."""
 
 import re
+import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ _STAGE_DIRECTION = re.compile(
     r"|\(\d\d?(?::\d\d){1,2}(?:\.\d+)?\)",
     re.IGNORECASE,
 )
+UNSPACED_LANGUAGES = frozenset({"zh", "yue", "ja", "th", "lo", "my", "km"})  # written without spaces between words
+_UNSPACED_SCRIPTS = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "FULLWIDTH", "THAI", "LAO", "MYANMAR", "KHMER")
 _SPOKEN_SIGNS = "%&+@°"
 
 
@@ -89,6 +92,11 @@ def spoken_tokens(text: str) -> list[str]:
         elif tokens:
             tokens[-1] += f" {token}"
     return tokens
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether it belongs to a script that puts no spaces between words."""
+    return bool(character) and unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
 
 
 def is_spoken(token: str) -> bool:

@@ -35,7 +35,7 @@ class LexiconDecoder:
         with tempfile.TemporaryDirectory() as folder:
             for name, lines in lexicon.torchaudio_files().items():
                 write_text(Path(folder, name), "".join(f"{line}\n" for line in lines))
-            Path(folder, "lm.arpa").write_text(arpa(sentences, order, lexicon.words), encoding="utf-8")
+            write_text(Path(folder, "lm.arpa"), arpa(sentences, order, lexicon.words))
             self.decoder = ctc_decoder(f"{folder}/lexicon.txt", units, f"{folder}/lm.arpa", blank_token=BLANK, **search)
 
     def __call__(self, log_probs: Tensor) -> list[str]:

@@ -41,7 +41,7 @@ def with_method(asr: Any, name: str, method: Callable[..., Any]) -> Any:
     return clone
 
 
-def _batch_of_one(asr: Any, waveform: Tensor) -> tuple[Tensor, Tensor]:
+def batch_of_one(asr: Any, waveform: Tensor) -> tuple[Tensor, Tensor]:
     return resample(at_least(waveform, SHORTEST), SAMPLE_RATE, sample_rate_of(asr))[None], torch.ones(1)
 
 
@@ -56,7 +56,7 @@ class SpeechBrainCTC(CTCRecogniser):
 
     @torch.no_grad()
     def log_probs(self, waveform: Tensor) -> Tensor:
-        frames: Tensor = self.asr.encode_batch(*_batch_of_one(self.asr, waveform))[0]
+        frames: Tensor = self.asr.encode_batch(*batch_of_one(self.asr, waveform))[0]
         return frames
 
     def decode(self, log_probs: Tensor, frame_s: float) -> list[Word]:
@@ -73,5 +73,5 @@ class SpeechBrainSeq2Seq(Recogniser):
         self.language = language_of(asr)
 
     def words(self, waveform: Tensor) -> list[Word]:
-        text = _only_text(self.asr.transcribe_batch(*_batch_of_one(self.asr, waveform)))
+        text = _only_text(self.asr.transcribe_batch(*batch_of_one(self.asr, waveform)))
         return spread_evenly(text, len(waveform) / SAMPLE_RATE)

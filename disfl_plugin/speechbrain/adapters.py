@@ -9,15 +9,22 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.errors import DisflError
-from disfl_plugin.events import SAMPLE_RATE, Event, TimeMap
-from disfl_plugin.filtering.deletion import delete_untimed
+from disfl_plugin.events import SAMPLE_RATE, Event, TimeMap, overlap, to_samples
 from disfl_plugin.filtering.filter import Mode, check_mode, filter_audio, removable_spans, resolve_mode
 from disfl_plugin.filtering.masking import mask_frames
+from disfl_plugin.filtering.transcriber import Transcriber
 from disfl_plugin.functional.padding import absolute_lengths
 from disfl_plugin.recognisers.ctc import Vocabulary
 from disfl_plugin.recognisers.pretrained import is_ctc, language_of, sample_rate_of, vocabulary_of, with_method
+from disfl_plugin.recognisers.streaming import is_streaming
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
+
+
+def _unpadded(wavs: Tensor, wav_lens: Tensor | None) -> list[Tensor]:
+    sizes = absolute_lengths(torch.ones(len(wavs)) if wav_lens is None else wav_lens, wavs.shape[1])
+    return [wav[:size] for wav, size in zip(wavs, sizes.tolist(), strict=True)]
 
 
 class _TaggingModule(nn.Module):
@@ -25,7 +32,10 @@ class _TaggingModule(nn.Module):
 
     def __init__(self, tagger: Tagger | str | Path, sample_rate: int) -> None:
         super().__init__()
-        self.tagger, self.sample_rate = as_tagger(tagger), sample_rate
+        self.tagger = as_tagger(tagger)
+        self.sample_rate = sample_rate
+        self._source = tagger
+        self._device_type = "cpu"
         self.events: list[list[Event]] = []  # for each item of the last batch
 
     def _tag(self, wavs: Tensor, wav_lens: Tensor | None) -> list[Tensor]:
@@ -33,8 +43,11 @@ class _TaggingModule(nn.Module):
             raise ValueError(
                 f"wavs must be [batch, time], with one length for each item; its shape is {list(wavs.shape)}"
             )
-        sizes = absolute_lengths(torch.ones(len(wavs)) if wav_lens is None else wav_lens, wavs.shape[1])
-        items = [wav[:size] for wav, size in zip(wavs, sizes.tolist(), strict=True)]
+        items = _unpadded(wavs, wav_lens)
+        if wavs.device.type != self._device_type:
+            # A tagger's number format is chosen for the device that it is loaded on.
+            self.tagger = as_tagger(self._source, str(wavs.device))
+            self._device_type = wavs.device.type
         self.tagger.to(wavs.device)
         self.events = [tags.events for tags in self.tagger.tag_batch(items, self.sample_rate)]
         return items
@@ -103,7 +116,16 @@ class MaskCTC(_TaggingModule):
 class FilteredASR:
     """Stands in for an ``EncoderASR``, ``EncoderDecoderASR`` or ``WhisperASR``, and gives text without fillers.
 
-    ``events`` holds each item's events from the last call. For word times, use `Transcriber`.
+    It deletes the words that `Transcriber` would. ``events`` holds each item's events from the last call.
+
+    Args:
+        asr: The loaded recogniser.
+        mode: The filter: ``auto``, ``none``, ``tag``, ``mask``, ``cut`` or ``mute``.
+        tagger: A `Tagger`, or the name or folder of one.
+        language: Which written words are fillers. Without one, "um" and "er" go only where the tagger hears a filler.
+
+    Example:
+        ``FilteredASR(asr, language="en").transcribe_file("talk.flac")``
     """
 
     def __init__(
@@ -113,11 +135,16 @@ class FilteredASR:
         tagger: Tagger | str | Path = "default",
         language: str | None = None,
     ) -> None:
+        if is_streaming(asr):
+            raise DisflError("for a StreamingASR, use FilteredStreamingASR or Transcriber")
         if not hasattr(asr, "transcribe_batch"):
             raise DisflError(
                 "FilteredASR wraps a loaded SpeechBrain recogniser; for a name or a folder, use Transcriber"
             )
-        self.asr, self.mode, self.language = asr, resolve_mode(mode, is_ctc(asr)), language or language_of(asr)
+        self.asr = asr
+        self.mode = resolve_mode(mode, is_ctc(asr))
+        self.language = language or language_of(asr)
+        self._transcriber = Transcriber(asr, "tag", language=self.language, device=str(asr.device))
         self._stage: _TaggingModule | None = None
         if self.mode == "mask":
             units = vocabulary_of(asr)
@@ -145,7 +172,7 @@ class FilteredASR:
         else:
             texts, tokens = self.asr.transcribe_batch(*self._heard(wavs, wav_lens))
         if self._stage:
-            texts = list(map(self._fluent, texts))
+            texts = list(map(self._fluent, texts, _unpadded(wavs, wav_lens), self.events))
         return texts, tokens
 
     def __call__(self, wavs: Tensor, wav_lens: Tensor) -> Any:
@@ -159,15 +186,21 @@ class FilteredASR:
     def transcribe_file_streaming(self, path: str | Path, **options: Any) -> Iterator[Any]:
         """WhisperASR's segments, at the times of the original audio."""
 
-        def load_filtered(*args: Any, **kwargs: Any) -> Tensor:
-            return self._heard(self.asr.load_audio(*args, **kwargs)[None], torch.ones(1))[0][0]
+        original = torch.zeros(0)
 
-        for segment in with_method(self.asr, "load_audio", load_filtered).transcribe_file_streaming(
-            str(path), **options
-        ):
+        def load_filtered(*args: Any, **kwargs: Any) -> Tensor:
+            nonlocal original
+            original = self.asr.load_audio(*args, **kwargs)
+            return self._heard(original[None], torch.ones(1))[0][0]
+
+        filtered = with_method(self.asr, "load_audio", load_filtered)
+        for segment in filtered.transcribe_file_streaming(str(path), **options):
             if isinstance(self._stage, FilterModule) and segment.words is not None:
-                span = self._stage.time_maps[0].span_to_original((segment.start, segment.end))
-                segment = replace(segment, start=span[0], end=span[1], words=self._fluent(segment.words))
+                start, end = self._stage.time_maps[0].span_to_original((segment.start, segment.end))
+                rate = self._stage.sample_rate
+                heard = original[to_samples(start, rate) : to_samples(end, rate)]
+                events = [event.shifted(-start) for event in self.events[0] if overlap(event.span, (start, end))]
+                segment = replace(segment, start=start, end=end, words=self._fluent(segment.words, heard, events))
             yield segment
 
     def _heard(self, wavs: Tensor, wav_lens: Tensor) -> tuple[Tensor, Tensor]:
@@ -182,7 +215,8 @@ class FilteredASR:
             else (filtered, lengths)
         )
 
-    def _fluent(self, text: str | list[str]) -> str | list[str]:
-        if isinstance(text, list):  # WhisperASR with normalized_transcripts
-            return delete_untimed(" ".join(text), self.language).split()
-        return delete_untimed(text, self.language)
+    def _fluent(self, text: str | list[str], wav: Tensor, events: list[Event]) -> str | list[str]:
+        is_split = isinstance(text, list)  # as WhisperASR gives it with normalized_transcripts
+        waveform = read_audio(wav, sample_rate_of(self.asr))
+        fluent = self._transcriber.without_fillers(text if isinstance(text, str) else " ".join(text), waveform, events)
+        return fluent.split() if is_split else fluent

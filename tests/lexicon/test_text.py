@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from disfl_plugin.events import Event, Word
-from disfl_plugin.filtering.deletion import delete_untimed
+from disfl_plugin.filtering.deletion import with_filler_sounds
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.lexicon.rewrite import with_pseudo_words
 from disfl_plugin.lexicon.text import normalise, spoken_words, without_fillers
@@ -45,6 +45,11 @@ def test_fillers_go_in_any_case_and_punctuation():
     assert without_fillers("Um, I uh... think, UH uh so", ENGLISH) == "I think, UH so"
     assert without_fillers("AH WELL UM", ENGLISH) == "WELL"
     assert fluent_words("{breath} Um, twenty-one [door slam] <filled:a> <pause>", ENGLISH) == ["twenty", "one"]
+
+
+def delete_untimed(text, language):
+    words = [Word(token, 0, 1) for token in text.split()]
+    return " ".join(word.word for word, sound in with_filler_sounds(words, [], language) if not sound)
 
 
 def test_a_foreign_word_is_not_deleted_for_its_spelling():

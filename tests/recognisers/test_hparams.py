@@ -7,7 +7,7 @@ from speechbrain.inference.ASR import EncoderASR, StreamingASR
 from speechbrain.utils.dynamic_chunk_training import DynChunkTrainConfig
 from transformers import Wav2Vec2Config, Wav2Vec2FeatureExtractor, Wav2Vec2Model
 
-from disfl_plugin import DisflError
+from disfl_plugin import DisflError, FilteredStreamingASR, Transcriber
 from disfl_plugin.recognisers.hparams import HPARAMS, load_speechbrain
 from disfl_plugin.recognisers.streaming import with_working_tokenizer
 from tests.speechbrain.test_speechbrain import ONE, SMALL_CTC, VERBATIM, small_model
@@ -139,6 +139,16 @@ def test_a_streaming_model_loads_as_it_does_in_speechbrain(tmp_path, sample):
         context = asr.make_streaming_context(DynChunkTrainConfig(24, 2))
         texts.append(asr.transcribe_chunk(context, sample[None, : asr.get_chunk_size_frames(context.config)]))
     assert texts[0] == texts[1] != [""]
+
+
+def test_a_streaming_model_transcribes_a_file_by_folder_or_as_an_object(tmp_path, wav2vec2, sample):
+    small_model(tmp_path, STREAMING)
+    torch.manual_seed(0)
+    by_folder = Transcriber(tmp_path, "none", aligner=wav2vec2).transcribe(sample)
+    torch.manual_seed(0)
+    asr = StreamingASR.from_hparams(str(tmp_path))
+    assert by_folder.text == Transcriber(asr, "none", aligner=wav2vec2).transcribe(sample).text != ""
+    assert FilteredStreamingASR(asr).transcribe_file(sample[:16000], DynChunkTrainConfig(24, 2))
 
 
 def test_a_streams_text_is_the_same_wherever_it_is_divided(tmp_path):

@@ -1,6 +1,7 @@
 """The adapters, each against the real SpeechBrain class."""
 
 from functools import partial
+from unittest import mock
 
 import pytest
 import sentencepiece
@@ -11,7 +12,7 @@ from speechbrain.decoders.ctc import CTCBeamSearcher, CTCPrefixBeamSearcher, ctc
 from speechbrain.inference.ASR import EncoderASR, EncoderDecoderASR, WhisperASR
 from speechbrain.utils.data_utils import batch_pad_right
 
-from disfl_plugin import FilteredASR, FilterModule, MaskCTC, Transcriber
+from disfl_plugin import Annotation, Event, FilteredASR, FilterModule, MaskCTC, Tagger, Transcriber
 from disfl_plugin.cli.options import SAMPLE
 from tests.filtering.test_filter import FLUENT
 
@@ -129,6 +130,28 @@ def test_wrapped_encoder_asr(decoder, wav2vec2, letters, tagger):
     assert FilteredASR(asr, tagger=tagger).transcribe_file(SAMPLE) == FLUENT
     assert asr.transcribe_file(str(SAMPLE)).split() != FLUENT.split()
     assert Transcriber(asr, tagger=tagger).transcribe(SAMPLE) == Transcriber(wav2vec2, tagger=tagger).transcribe(SAMPLE)
+
+
+@pytest.mark.parametrize(
+    ("label", "language", "stays"), [("ELO", "en", True), ("FP", None, False), (None, None, True), (None, "en", False)]
+)
+def test_the_wrapper_and_the_transcriber_delete_alike(label, language, stays, wav2vec2, letters, tagger, monkeypatch):
+    tags = Annotation(events=[Event(3.55, 3.95, label, "m")] if label else [])
+    monkeypatch.setattr(tagger, "tag_batch", lambda *_: [tags])
+    hparams = {"tokenizer": letters, "decoding_function": partial(ctc_greedy_decode, blank_id=0)}
+    asr = EncoderASR({"encoder": Wav2Vec2CTC(wav2vec2)}, hparams)
+    text = FilteredASR(asr, "tag", tagger, language).transcribe_file(SAMPLE)
+    assert text == Transcriber(asr, "tag", language=language).transcribe(SAMPLE, events=tags.events).text
+    assert (" UM " in text) == stays
+
+
+def test_a_module_loads_its_tagger_for_the_device_of_the_batch(monkeypatch):
+    load = mock.MagicMock()
+    monkeypatch.setattr(Tagger, "load", load)
+    module = MaskCTC(["_", "a"], 0)
+    for _ in range(2):
+        module._tag(torch.zeros(1, 3200, device="meta"), None)
+    assert [call.kwargs["device"] for call in load.call_args_list] == ["cpu", "meta"]
 
 
 def test_wrapped_encoder_decoder_asr(tmp_path, tagger, sample):

@@ -15,6 +15,7 @@ from disfl_plugin.annotations.formats.rows import Entry, gathered, spoken
 from disfl_plugin.annotations.tiers import WORD_TIERS, text_of
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import Event, Word
+from disfl_plugin.lexicon.script import is_unspaced
 from disfl_plugin.storage.text import read_text
 
 SUBTITLE_SUFFIXES = (".srt", ".vtt")
@@ -153,7 +154,8 @@ def as_cues(words: Sequence[Word]) -> list[Word]:
     cues: list[Word] = []
     for word in words:
         if cues and _continues(cues[-1], word):
-            cues[-1] = replace(cues[-1], word=f"{cues[-1].word} {word.word}", end=word.end, label="")
+            space = "" if is_unspaced(cues[-1].word[-1:]) and is_unspaced(word.word[:1]) else " "
+            cues[-1] = replace(cues[-1], word=cues[-1].word + space + word.word, end=word.end, label="")
         else:
             cues.append(word)
     return cues
@@ -163,7 +165,7 @@ def _continues(cue: Word, word: Word) -> bool:
     return (
         word.speaker == cue.speaker
         and word.start - cue.end < _PAUSE_S
-        and not cue.word.endswith((".", "?", "!"))
+        and not cue.word.endswith((".", "?", "!", "\u3002"))
         and word.end - cue.start <= _LONGEST_S
         and len(cue.word) + 1 + len(word.word) <= _MOST_CHARACTERS
     )
