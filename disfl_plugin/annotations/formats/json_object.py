@@ -17,10 +17,11 @@ from disfl_plugin.storage.text import parse_json, read_text
 
 _EVENT_LISTS = (CUTS, "corrections", EVENTS, HITS)
 _SEGMENTS = "segments"  # Whisper's
-_CONTENTS = (*_EVENT_LISTS, *WORD_TIERS, _SEGMENTS, "text")
+_TRANSCRIPTION = "transcription"  # whisper.cpp's
+_CONTENTS = (*_EVENT_LISTS, *WORD_TIERS, _SEGMENTS, _TRANSCRIPTION, "text")
 _TAG_FIELDS = ["start", "end", "label", "sound", "score"]
 _TAG_TYPES = [float, float, str, str, float]
-_WRONG_SHAPE = (TypeError, ValueError, AttributeError, OverflowError)
+_WRONG_SHAPE = (TypeError, ValueError, AttributeError, OverflowError, KeyError)
 
 
 def read(path: Path) -> list[Annotation]:
@@ -131,10 +132,20 @@ def _is_tag(entry: dict[str, Any]) -> bool:
 def _words(record: dict[str, Any], place: str) -> list[Event | Word]:
     entries = next((record[name] for name in WORD_TIERS if name in record), None)
     if entries is None:
-        entries = []
-        for segment in record.get(_SEGMENTS, []):
-            words = segment.get("words")
-            all_timed = words and all("start" in word and "end" in word for word in words)
-            entries += words if all_timed else [segment | {"words": None}]
+        segments = record.get(_SEGMENTS) or map(_as_segment, record.get(_TRANSCRIPTION, []))
+        entries = [entry for segment in segments for entry in _segment_entries(segment)]
     # Whisper writes segments without text, which must not pass for bare spans.
     return [span_in(row) for row in _rows(entries, place) if row.get("word") or row.get("text")]
+
+
+def _as_segment(entry: dict[str, Any]) -> dict[str, Any]:
+    """whisper.cpp counts in milliseconds."""
+    return {"start": entry["offsets"]["from"] / 1000, "end": entry["offsets"]["to"] / 1000, "text": entry["text"]}
+
+
+def _segment_entries(segment: dict[str, Any]) -> list[dict[str, Any]]:
+    """Its words if all are timed, or else itself. WhisperX leaves some words without a time or a speaker."""
+    words = segment.get("words")
+    if words and all("start" in word and "end" in word for word in words):
+        return [{"speaker": segment.get("speaker")} | word for word in words]
+    return [segment | {"words": None}]

@@ -48,14 +48,18 @@ class _Cue:
 
 def read(path: Path) -> list[Annotation]:
     """Each cue is one `Word`, unless tags inside it time its words."""
-    cues = _without_scrolled_lines(_cues(path))
-    return gathered(Entry(span) for cue in cues for span in _spans_in(cue))
+    return gathered(Entry(span) for cue in _spoken_cues(path) for span in _spans_in(cue))
 
 
 def cue_texts(path: Path) -> list[str]:
     """What each cue adds to the transcript, without markup."""
-    texts = (_plain(" ".join(cue.lines)) for cue in _without_scrolled_lines(_cues(path)))
+    texts = (_plain(" ".join(cue.lines)) for cue in _spoken_cues(path))
     return [text for text in texts if text]
+
+
+def _spoken_cues(path: Path) -> list[_Cue]:
+    """The cues without the text that is only shown again."""
+    return _without_scrolled_lines(_with_highlights_joined(_cues(path)))
 
 
 def _seconds(time: str) -> float:
@@ -102,6 +106,23 @@ def _ends_with_identifier(lines: Sequence[str], next_number: int) -> bool:
 
 def _plain(text: str) -> str:
     return " ".join(html.unescape(_MARKUP.sub("", _RUBY_TEXT.sub("", text))).split())
+
+
+def _with_highlights_joined(cues: list[_Cue]) -> list[_Cue]:
+    """Whisper's ``--highlight_words`` shows a cue again for each word, which it underlines, and for each pause."""
+    joined: list[_Cue] = []
+    underlined_at = -1  # in the cue that is being shown
+    for cue in cues:
+        text = " ".join(cue.lines)
+        position = text.find("<u>")
+        is_same = bool(joined) and _plain(text) == _plain(" ".join(joined[-1].lines))
+        if is_same and underlined_at >= 0 and (position < 0 or position > underlined_at):
+            joined[-1] = replace(joined[-1], end=max(joined[-1].end, cue.end))
+            underlined_at = max(underlined_at, position)
+        else:
+            joined.append(cue)
+            underlined_at = position
+    return joined
 
 
 def _scrolled_lines(previous: _Cue, cue: _Cue) -> int:
