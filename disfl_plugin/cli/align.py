@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--utterances", metavar="FILE", help="also write a manifest (.csv or .json) of utterances, cut in pauses"
     )
     wording.add_aligner(parser)
-    options.add_language(parser)
+    options.add_language(parser, None)
     options.add_tagger(parser)
     options.add_output(parser)
     options.add_export(parser)
@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
             check_distinct(items)
             manifest = UtteranceManifest(args.utterances, outputs)
         code = for_each_input(args, process, ALIGNED, passes=2, also_read=transcripts)
-        if manifest and manifest.rows:
+        if manifest and (manifest.rows or not code):
             manifest.write()
         if code:
             outputs.keep_earlier()

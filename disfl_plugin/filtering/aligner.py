@@ -10,11 +10,12 @@ from typing import Any
 from disfl_plugin.annotations.annotation import Annotation
 from disfl_plugin.audio.reading import Audio, Progress, audio_name, read_blocks
 from disfl_plugin.defaults import DEFAULT_ASR
-from disfl_plugin.errors import AudioError
+from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.events import FP, SAMPLE_RATE, Event, Span, Word, overlap, subtract_spans
+from disfl_plugin.filtering.deletion import with_filler_sounds
 from disfl_plugin.filtering.enrich import alignable, enriched
 from disfl_plugin.filtering.fit import doubtful_passages, fit_of, is_misfit
-from disfl_plugin.filtering.sources import read_transcript
+from disfl_plugin.filtering.sources import SUFFIXES, read_transcript
 from disfl_plugin.filtering.transcript import Transcript, check_repetitions_known, make_transcript
 from disfl_plugin.filtering.utterances import Utterance, cut_utterances
 from disfl_plugin.filtering.verbatim import verbatim_words
@@ -56,7 +57,8 @@ class Aligner:
     Args:
         aligner: A CTC model: a name on the hub, a folder, or a loaded SpeechBrain model.
         tagger: A `Tagger`, or the name or folder of one.
-        language: The transcripts': a code such as ``en``, or a language file.
+        language: The transcripts': a code such as ``en``, or a language file. Without one, it is the aligner's
+            where that is known. Otherwise "um" and "er", which are German words, are fillers only where one is heard.
         device: Where the models run.
         precision: The CTC model's: ``auto``, ``fp32`` or ``bf16``.
 
@@ -68,15 +70,15 @@ class Aligner:
         self,
         aligner: Any = DEFAULT_ASR,
         tagger: Tagger | str | Path = "default",
-        language: str = "en",
+        language: str | None = None,
         device: str = "cpu",
         precision: str = "auto",
     ) -> None:
-        self.inventory = load_inventory(language)
-        self.language = language
+        self.inventory = load_inventory(language or "en")
         self.device = device
         self.model = load_aligner(aligner, device, precision, language)
-        self._forced = ForcedAligner(self.model.vocabulary, language)
+        self.language = language or self.model.language
+        self._forced = ForcedAligner(self.model.vocabulary, self.language)
         self._tagger = tagger
 
     @cached_property
@@ -109,10 +111,19 @@ class Aligner:
         """
         if drop_repetitions:
             check_repetitions_known(self.language)
+        if isinstance(transcript, str) and _names_a_file(transcript):
+            raise DisflError(f"{transcript}: a string is the text itself; to read this file, pass it as a Path")
         if isinstance(transcript, Path):
             transcript = read_transcript(transcript, Annotation(audio=audio_name(audio)))
         tokens = read_script(transcript) if isinstance(transcript, str) else transcript
         texts = [token.text for token in tokens]
+        if not self._forced.can_spell(texts):
+            raise AudioError(
+                f"{audio_name(audio)}: the aligner lacks the letters of this transcript; "
+                "give --aligner a CTC model of its language"
+            )
+        if events is None:
+            events = self.tagger.tag(audio, sample_rate, progress).events
         alignment = self._alignment(audio, texts, sample_rate, events, progress)
         if is_misfit(alignment.words, alignment.scores):
             raise AudioError(
@@ -122,7 +133,10 @@ class Aligner:
             )
         doubtful = _reported(doubtful_passages(alignment.words, alignment.scores), audio)
         words = [replace(word, speaker=token.speaker) for word, token in zip(alignment.words, tokens, strict=True)]
-        sounds = filler_sounds(texts, self.inventory)
+        if self.language:
+            sounds = filler_sounds(texts, self.inventory)
+        else:
+            sounds = [sound for _, sound in with_filler_sounds(words, events, None)]
         result = make_transcript(
             words, sounds, alignment.events, alignment.duration, self.language, verbatim, drop_repetitions
         )
@@ -141,7 +155,13 @@ class Aligner:
         Nothing that the tagger hears is added to a text that does not fit the audio.
         """
         tokens = to_pseudo_words(without_speakers(transcript), self.inventory).split()
-        alignment = self._alignment(audio, alignable(tokens), SAMPLE_RATE, events)
+        spoken = alignable(tokens)
+        if not self._forced.can_spell(spoken):
+            logger.warning("%s: the aligner lacks the transcript's letters, so it is left as it is", audio_name(audio))
+            return " ".join(tokens)
+        if events is None:
+            events = self.tagger.tag(audio).events
+        alignment = self._alignment(audio, spoken, SAMPLE_RATE, events)
         if is_misfit(alignment.words, alignment.scores):
             logger.warning("%s: the transcript does not fit the audio, so it is left as it is", audio_name(audio))
             return " ".join(tokens)
@@ -152,17 +172,17 @@ class Aligner:
         audio: Audio,
         tokens: Sequence[str],
         sample_rate: int,
-        events: Sequence[Event] | None,
+        events: Sequence[Event],
         progress: Progress | None = None,
     ) -> Alignment:
-        if not self._forced.can_spell(tokens):
-            raise AudioError(
-                f"{audio_name(audio)}: the aligner lacks the letters of this transcript; "
-                "give --aligner a CTC model of its language"
-            )
-        if events is None:
-            events = self.tagger.tag(audio, sample_rate, progress).events
         return self._forced.align(emissions_of(self.model, read_blocks(audio, sample_rate, progress)), tokens, events)
+
+
+def _names_a_file(text: str) -> bool:
+    try:
+        return text.lower().endswith(SUFFIXES) and Path(text).is_file()
+    except OSError:  # too long for a name
+        return False
 
 
 def _reported(doubtful: list[Span], audio: Audio) -> list[Span]:

@@ -1,6 +1,7 @@
 """A SpeechBrain manifest of the utterances that aligned recordings were cut into."""
 
 import json
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from disfl_plugin.events import to_samples
 from disfl_plugin.filtering.utterances import Utterance
 from disfl_plugin.storage.overwriting import Outputs
 from disfl_plugin.storage.tables import csv_text
+
+logger = logging.getLogger(__name__)
 
 _COLUMNS = ("ID", "duration", "wav", "start", "stop", "spk_id", "wrd")
 _CHANNEL = "channel_index"
@@ -52,6 +55,8 @@ class UtteranceManifest:
             self.rows.append(row if clip.channel is None else row | {_CHANNEL: clip.channel})
 
     def write(self) -> None:
+        if not self.rows:
+            logger.warning("%s: it has no utterances, since no passage of the text fits its audio", self.path)
         if Path(self.path).suffix.lower() == ".json":
             text = json.dumps({row["ID"]: _json_entry(row) for row in self.rows}, indent=1, ensure_ascii=False) + "\n"
         else:

@@ -11,6 +11,8 @@ from disfl_plugin.lexicon.text import filler_sounds, normalise
 LONGEST_PHRASE = 6  # words
 _LONGEST_PAUSE_S = 8.0  # a stutterer may need seconds; after a longer pause, it is said again for a listener
 _HESITANT_PAUSE_S = 0.3
+_BREAKS_OFF = ("-", "\u2013", "\u2014")
+_OPENING_MARKS = '"(\u201c\u2018'
 
 _NUMBER = re.compile(
     r".*\d.*|zero|oh|o|nought|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
@@ -30,8 +32,26 @@ _SAID_TWICE_ON_PURPOSE = frozenset(
 )
 # Meant when they run on ("so so good", "what it is is", "we do do that", "gave her her coat"), but not after a pause.
 _FLUENTLY_TWICE = frozenset({"so", "is", "do", "her"})
+# These may end one clause and begin the next: "when I move it it hurts", "what kind is it is it sharp".
+_ENDS_OR_BEGINS_CLAUSE = re.compile(
+    r"it|you|this|(is|are|was|were|do|does|did|have|has|can|could|will|would) (it|you|this|that|there|they|he|she)\b.*"
+)
+_BEFORE_A_CLAUSE = frozenset(
+    "and but or so because cause if well yeah yes no oh ok okay then now actually maybe".split()
+)
+# The first may be a verb's own: "come in in person", "turn it on on Monday".
+_PARTICLES = frozenset({"in", "on", "off", "over", "by", "through", "down", "up", "out", "around"})
+_OBJECTS = frozenset("me you him her it us them this that".split())
+_PHRASAL_VERB = re.compile(
+    r"came|went|got|gone|took"
+    r"|(com|go|get|log|check|sign|head|mov|turn|put|stay|walk|kick|fill|hand|drop|stop|pass|carry|hold|call|switch)"
+    r"(e?s|e|\w?ed|\w?ing)?"
+)
 _ARTICLES = ("the", "a", "an")
-_SAID_TWICE_AS_PHRASES = frozenset({"thank you", "come on", "i know", "all right", "oh no", "oh dear", "my god"})
+_SAID_TWICE_AS_PHRASES = re.compile(
+    r"thank you.*|(come|hold|hang|go) on|i know|all right|oh no|oh dear|my god|excuse me|as well|well as"
+    r"|(uh|mm|um) h(uh|m+)"
+)
 _CHAIN_LINKS = frozenset({"and", "by", "after", "upon", "or", "to"})  # "over and over and over"
 _WORDS_OF_ONE_LETTER = ("i", "a")  # any other is being spelt out
 
@@ -74,14 +94,21 @@ def _is_repeated(words: Sequence[Word], keys: Sequence[str], start: int, length:
     """Whether the ``length`` words from ``start`` are said again at once, and not on purpose."""
     again = start + length
     phrase = keys[start:again]
-    if not _same_words(phrase, keys[again : again + length]):
+    second = keys[again : again + length]
+    if len(second) < length or not all(phrase):
         return False
     both = words[start : again + length]
-    pause_s = words[again].start - words[again - 1].end
+    pause_s = words[again].start - words[again - 1].end  # a filler between the sayings is part of it
+    is_hesitant = pause_s >= _HESITANT_PAUSE_S
+    is_broken_off = is_hesitant or words[again - 1].word.endswith(_BREAKS_OFF)
+    if not (_same_words(phrase, second) or (is_broken_off and _stops_short(phrase, second))):
+        return False
+    is_within_clause = not _begins_clause(words, keys, start)
     return not (
         len({word.speaker for word in both}) > 1
         or pause_s > _LONGEST_PAUSE_S
-        or (length == 1 and phrase[0] in _FLUENTLY_TWICE and pause_s < _HESITANT_PAUSE_S)
+        or (length == 1 and phrase[0] in _FLUENTLY_TWICE and not is_hesitant)
+        or (is_within_clause and _may_end_clause(phrase, keys[start - 1]))
         or any(_ends_sentence(word.word) for word in both[:-1])
         or _is_name(both)
         or _is_meant(phrase)
@@ -91,9 +118,42 @@ def _is_repeated(words: Sequence[Word], keys: Sequence[str], start: int, length:
 
 def _same_words(first: Sequence[str], second: Sequence[str]) -> bool:
     """The second saying may go on into a contraction: "I I'm", "it it's"."""
-    if len(first) != len(second) or not all(first):
-        return False
-    return first[:-1] == second[:-1] and first[-1] in (second[-1], second[-1].partition("'")[0])
+    stem, _, ending = second[-1].partition("'")
+    is_contracted = first[-1] == stem and ending != "t"  # "can" and "can't" are opposites
+    return first[:-1] == second[:-1] and (first[-1] == second[-1] or is_contracted)
+
+
+def _stops_short(first: Sequence[str], second: Sequence[str]) -> bool:
+    """As in "we ha- we have". One word alone proves nothing: "an antibiotic", "can be better"."""
+    return (
+        len(first) > 1
+        and first[:-1] == second[:-1]
+        and second[-1].startswith(first[-1])
+        and not second[-1].endswith(("n't", "not"))
+        and not _NUMBER.fullmatch(second[-1])
+        and first[-1] not in _OBJECTS  # "for you, for your family"
+    )
+
+
+def _begins_clause(words: Sequence[Word], keys: Sequence[str], start: int) -> bool:
+    """Whether that is plain to see. The middle one of three sayings ends no clause either."""
+    if start == 0:
+        return True
+    before = words[start - 1]
+    return (
+        before.speaker != words[start].speaker
+        or before.word.endswith((",", ".", "?", "!", ":", ";"))
+        or keys[start - 1] in _BEFORE_A_CLAUSE
+        or keys[start - 1] == keys[start]
+    )
+
+
+def _may_end_clause(phrase: Sequence[str], word_before: str) -> bool:
+    """Whether the first saying may belong to the words before it, and the second to those after."""
+    text = " ".join(phrase)
+    if text in _PARTICLES:
+        return word_before in _OBJECTS or bool(_PHRASAL_VERB.fullmatch(word_before))
+    return bool(_ENDS_OR_BEGINS_CLAUSE.fullmatch(text))
 
 
 def _ends_sentence(token: str) -> bool:
@@ -112,7 +172,7 @@ def _is_meant(phrase: Sequence[str]) -> bool:
         or any(len(word) == 1 and word not in _WORDS_OF_ONE_LETTER for word in phrase)
         # A whole noun phrase often ends one sentence and begins the next, which text without full stops cannot show.
         or (len(phrase) == 2 and phrase[0] in _ARTICLES and phrase[1] not in _ARTICLES)
-        or " ".join(phrase) in _SAID_TWICE_AS_PHRASES
+        or bool(_SAID_TWICE_AS_PHRASES.fullmatch(" ".join(phrase)))
         or (len(set(phrase)) == 1 and phrase[0] in _SAID_TWICE_ON_PURPOSE)
     )
 
@@ -128,7 +188,7 @@ def _is_chain(keys: Sequence[str], start: int, length: int) -> bool:
 
 
 def without_repetitions(words: Sequence[Word]) -> list[Word]:
-    """Leave out the words labelled ``REP``. A sentence that began with one keeps its capital."""
+    """Leave out the words labelled ``REP``. A sentence that began with one keeps its capital and its quotation mark."""
     kept = []
     dropped = None
     for word in words:
@@ -136,8 +196,15 @@ def without_repetitions(words: Sequence[Word]) -> list[Word]:
             dropped = dropped or word
             continue
         if dropped and word.label != FP:
-            if dropped.word[0].isupper():
-                word = replace(word, word=word.word[0].upper() + word.word[1:])
+            word = replace(word, word=_begun_like(word.word, dropped.word))
             dropped = None
         kept.append(word)
     return kept
+
+
+def _begun_like(token: str, model: str) -> str:
+    if token[0] in _OPENING_MARKS:
+        return token
+    bare = model.lstrip(_OPENING_MARKS)
+    first_letter = token[0].upper() if bare[0].isupper() else token[0]
+    return model.removesuffix(bare) + first_letter + token[1:]

@@ -52,7 +52,7 @@ def statistics_table(annotations: Iterable[Annotation], by: Grouping = "both") -
     """The rows of `disfl stats`.
 
     Args:
-        annotations: From a tagger, a `Transcriber` or an `Aligner`.
+        annotations: From a tagger, a `Transcriber` or an `Aligner`. One without a name goes by its number, from 1.
         by: A row for each speaker in each recording (``both``), for each ``recording``, or for each ``speaker``.
 
     Returns:
@@ -67,8 +67,9 @@ def statistics_table(annotations: Iterable[Annotation], by: Grouping = "both") -
     if by not in GROUPINGS:
         raise DisflError(f"rows are grouped by one of {', '.join(GROUPINGS)}, not {by!r}")
     groups: dict[tuple[tuple[str, Cell], ...], _Tally] = defaultdict(_Tally)
-    for annotation in map(_in_milliseconds, annotations):
-        recording: dict[str, Cell] = {"recording": annotation.name, "channel": annotation.channel}
+    for number, annotation in enumerate(map(_in_milliseconds, annotations), 1):
+        name = annotation.name or str(number)
+        recording: dict[str, Cell] = {"recording": name, "channel": annotation.channel}
         tallies = _tallies(annotation)
         whole = _Tally()
         for speaker, tally in tallies.items():
@@ -76,7 +77,7 @@ def statistics_table(annotations: Iterable[Annotation], by: Grouping = "both") -
             if by == "both":
                 groups[*recording.items(), ("speaker", speaker or None)].add(tally)
             elif by == "speaker":  # a speaker without a name is known by the recording
-                groups[(("speaker", speaker or annotation.name),)].add(tally)
+                groups[(("speaker", speaker or name),)].add(tally)
         if by == "recording":
             whole.time_s = annotation.duration
             groups[tuple(recording.items())].add(whole)

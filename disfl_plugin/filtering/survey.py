@@ -1,6 +1,7 @@
 """`disfl stats`: from recordings or earlier results to a table."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from disfl_plugin.corpus.item import Item
 from disfl_plugin.corpus.manifests import check_distinct, find_inputs
 from disfl_plugin.corpus.naming import blank_annotation
 from disfl_plugin.defaults import DEFAULT_ASR
-from disfl_plugin.errors import AudioError
+from disfl_plugin.errors import AudioError, DisflError
 from disfl_plugin.filtering.aligner import Aligner
 from disfl_plugin.filtering.sources import TranscriptFinder
 from disfl_plugin.filtering.statistics import Cell, Grouping, statistics_table
@@ -38,7 +39,17 @@ def find_sources(
         else:
             sources += find_inputs([given], channel, data_root)
     check_distinct([source for source in sources if isinstance(source, Item)])
+    _check_names(sources)
     return sources
+
+
+def _check_names(sources: Sequence[Annotation | Item]) -> None:
+    """Two results of one name would be added up in one row."""
+    recordings = (source if isinstance(source, Annotation) else blank_annotation(source) for source in sources)
+    counts = Counter((recording.name, recording.channel) for recording in recordings if recording.name)
+    for (name, _), count in counts.items():
+        if count > 1:
+            raise DisflError(f"{name}: {count} of the inputs have this name; give each an ID, or count them apart")
 
 
 def _holds_results(path: Path) -> bool:
@@ -81,7 +92,7 @@ class Listener:
 
     @cached_property
     def _aligner(self) -> Aligner:
-        return Aligner(self.aligner or DEFAULT_ASR, self._tagger, self.language or "en", self.device)
+        return Aligner(self.aligner or DEFAULT_ASR, self._tagger, self.language, self.device)
 
     def annotations(
         self, sources: Sequence[Annotation | Item], on_error: Callable[[AudioError], None] | None = None

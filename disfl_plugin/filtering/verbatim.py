@@ -101,7 +101,10 @@ def _with_elongations(words: Sequence[Word], events: Sequence[Event]) -> tuple[l
             named.append(event)
         elif words[index].label != FP:
             labelled[index] = replace(words[index], label=ELO)
-            named.append(replace(event, word=words[index].word, speaker=words[index].speaker))
+            word = words[index]
+            # The tagger knows no words, so its span is only a guess. The whole held sound stays protected.
+            word_span = min(word.start, event.start), max(word.end, event.end)
+            named.append(replace(event, word=word.word, speaker=word.speaker, word_span=word_span))
     return labelled, named
 
 

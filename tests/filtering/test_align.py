@@ -1,5 +1,6 @@
 """`disfl align`, `stats`, `enrich` and `--verbatim`, with the real models."""
 
+import copy
 import csv
 import io
 import json
@@ -10,7 +11,7 @@ import torch
 from speechbrain.dataio.dataio import load_data_csv
 from speechbrain.dataio.dataio import read_audio as speechbrain_audio
 
-from disfl_plugin import Aligner, AudioError, Cleaner, Transcriber, Word, stats, write_utterances
+from disfl_plugin import Aligner, AudioError, Cleaner, DisflError, Event, Transcriber, Word, stats, write_utterances
 from disfl_plugin.ablation.placement import fillers_put_back
 from disfl_plugin.audio.reading import read_audio
 from disfl_plugin.cleaning.plan import Settings
@@ -78,6 +79,37 @@ def test_a_text_that_does_not_fit_is_refused(aligner):
         aligner.align(SAMPLE, "The quick brown fox jumps over the lazy dog and then runs far into the dark forest.")
     with pytest.raises(AudioError, match="lacks the letters"):
         aligner.align(SAMPLE, "窓の近く")
+
+
+def test_a_files_name_is_not_taken_for_the_text(aligner, talk):
+    with pytest.raises(DisflError, match="as a Path"):
+        aligner.align(SAMPLE, "talk.txt")
+
+
+def test_a_manifest_without_utterances_is_written_with_a_warning(disfl, talk):
+    (talk / "talk.txt").write_text("The quick brown fox jumps")
+    _, _, error = disfl("align", "talk.flac", "--utterances", "out.csv")
+    assert "no utterances" in error and (talk / "out.csv").read_text().split() == [
+        "ID,duration,wav,start,stop,spk_id,wrd"
+    ]
+
+
+def test_the_sample_has_its_transcript(disfl):
+    assert "book uh a table" in disfl("align", "--sample", "--verbatim")[1]
+
+
+def test_an_aligner_of_unknown_language_keeps_what_may_be_a_word(aligner, tagger):
+    model = copy.copy(aligner.model)
+    model.language = None
+    unknown = Aligner(model, tagger)
+    text = FLUENT.replace("Near", "um Near")
+    assert unknown.align(SAMPLE, text, events=[]).text == text
+    assert unknown.align(SAMPLE, text, events=[Event(3.5, 3.95, "FP", "m")]).text == FLUENT
+    assert aligner.align(SAMPLE, text, events=[]).text == FLUENT
+
+
+def test_enrich_leaves_a_text_in_another_script_as_it_is(aligner):
+    assert aligner.enrich(SAMPLE, "窓の近く") == "窓の近く"
 
 
 def test_whispers_words_hold_no_filler(tagger):

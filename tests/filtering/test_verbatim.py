@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from disfl_plugin import Annotation, Event, Word
+from disfl_plugin import Annotation, DisflError, Event, Word, stats
 from disfl_plugin.cleaning.repetitions import repetition_spans
 from disfl_plugin.filtering.repetitions import with_repetitions
 from disfl_plugin.filtering.statistics import statistics_table
@@ -55,6 +55,11 @@ def test_an_elongated_word_is_labelled_and_named():
     assert [word.label for word in result.words] == ["", "ELO", ""] and result.events[0].word == "the"
 
 
+def test_an_elongations_word_has_the_aligned_times():
+    result = transcript("near the window", Event(1.1, 1.4, "ELO", "i", word_span=(0.2, 2.3)))
+    assert result.events[0].word_span == result.words[1].span
+
+
 @given(
     st.lists(st.sampled_from(["I", "I", "um", "uh-huh", "Go."]), max_size=8),
     st.lists(st.integers(0, 80), unique=True, max_size=10),
@@ -76,6 +81,13 @@ def test_no_word_is_lost_and_no_sound_is_counted_twice(tokens, tenths):
         ("The, um, the cat", "The cat"),
         ("it it's late", "it's late"),
         ("on the on the on the left", "on the left"),
+        ("we ha- we have gone", "we have gone"),
+        ("it's a it's an ache", "it's an ache"),
+        ("and it it hurts", "and it hurts"),
+        ("OK, have you have you tried", "OK, have you tried"),
+        ("I live in in a house", "I live in a house"),
+        ("move it it it hurts", "move it it hurts"),
+        ('said "The the end"', 'said "The end"'),
     ],
 )
 def test_repetitions_are_marked_and_dropped_only_on_request(text, fluent):
@@ -98,6 +110,18 @@ def test_repetitions_are_marked_and_dropped_only_on_request(text, fluent):
         "over and over and over",
         "spelt b e l l",
         "she had had enough",
+        "when I move it, it hurts",
+        "THANK YOU YOU'RE WELCOME",
+        "what kind of pain is it is it sharp",
+        "where do you live do you live alone",
+        "come in in person",
+        "turn it on on Monday",
+        "blood work as well as well as a scan",
+        "those who can can't",
+        "uh huh uh huh",
+        "for you for your family",
+        "it is it isn't",
+        "take an antibiotic",
     ],
 )
 def test_numbers_and_meant_repeats_are_not_marked(text):
@@ -164,3 +188,10 @@ def test_statistics_by_speaker_and_recording():
     assert (nobody["recording"], nobody["fillers_per_minute"], nobody["fillers_per_100_words"]) == ("quiet", 0, None)
     assert [row["fillers_per_minute"] for row in statistics_table([talk, quiet], "recording")] == [1, 0]
     assert [(row["speaker"], row["words"]) for row in statistics_table([talk, talk], "speaker")] == [("P", 6), ("D", 2)]
+
+
+def test_statistics_never_add_two_results_up_as_one_recording():
+    nameless = [transcript("near the window"), transcript("yes")]
+    assert [(row["recording"], row["words"]) for row in stats(nameless)] == [("1", 3), ("2", 1)]
+    with pytest.raises(DisflError, match="talk: 2 of the inputs"):
+        stats([Annotation(audio="monday/talk.wav", duration=1), Annotation(audio="friday/talk.wav", duration=1)])
