@@ -22,6 +22,8 @@ from disfl_plugin.cleaning.tracks import Analysis, analyse
 from disfl_plugin.defaults import DEFAULT_ASR
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import ELO, FP, Event, Interval, Span, merge_spans, subtract_spans, to_samples
+from disfl_plugin.functional.grid import FRAME_RATE
+from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.splicing import sample_spans, spliced
 from disfl_plugin.storage.overwriting import Outputs
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
@@ -96,7 +98,9 @@ class Cleaner:
         if self.settings.repetitions:
             events = analysis.tags.events
             words = self.transcriber.transcribe(audio, events=events, progress=progress, verbatim=True).words
-            repeated = repetition_spans(words, [*kept, *(event.span for event in events if event.label == ELO)])
+            protected = [*kept, *(event.span for event in events if event.label == ELO)]
+            speech = [(start / FRAME_RATE, end / FRAME_RATE) for start, end in runs(analysis.in_word)]
+            repeated = repetition_spans(words, protected, speech)
             uncut = subtract_spans(repeated, [cut.span for cut in cuts])
             cuts = sorted([*cuts, *(Interval(*span, "repetition") for span in uncut)])
         return Cuts(analysis.tags.duration, cuts)

@@ -15,7 +15,6 @@ from disfl_plugin.functional.grid import FRAME_RATE, frames_of
 from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.splicing import BlockReader
 
-_WORD = 0.3  # the probability from which a frame is taken for part of a word, and left alone
 _SNAP_FRAMES = 3  # how far a filler's cut may move outwards to a quieter place
 _SHORTEST_CUT_FRAMES = 3
 _HELD_S = 0.16  # what is left of a shortened ELO
@@ -87,7 +86,7 @@ def corrected(analysis: Analysis, verdicts: Sequence[Event]) -> Analysis:
 def plan_cuts(analysis: Analysis, blocks: Sequence[Block], settings: Settings) -> list[Interval]:
     events, intensity = analysis.tags.events, analysis.intensity_db
     protected = _flags(protected_spans(events), intensity)
-    spoken = (analysis.tracks["word"] > _WORD) | (analysis.tracks["word_again"] > 0.5) | protected
+    spoken = analysis.in_word | protected
     fillers = _fillers(analysis, spoken) & ~protected & settings.fillers
     if not settings.fillers:
         spoken |= _flags((event.span for event in events if event.label == FP), intensity)

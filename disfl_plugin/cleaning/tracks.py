@@ -23,6 +23,8 @@ from disfl_plugin.transforms import Formants, Pitch
 
 MEAN_DB = 70.0  # the level that each recording's mean is set to, so that its gain changes nothing
 SILENT_DB = 8  # above the noise floor
+_WORD = 0.3  # the probability from which a frame is taken for part of a word, and left alone
+_WORD_AGAIN = 0.5  # the same for a quiet sound that was heard again at full level
 _SHORTEST_WORD, _AROUND = 6, 5  # frames
 _FEWEST_VOICED = 4  # frames of 10 ms
 _DIGITAL_DB = 1
@@ -35,6 +37,11 @@ class Analysis:
 
     tags: Annotation
     tracks: dict[str, np.ndarray]
+
+    @property
+    def in_word(self) -> np.ndarray:
+        """For each frame, whether it may be part of a word."""
+        return np.asarray((self.tracks["word"] > _WORD) | (self.tracks["word_again"] > _WORD_AGAIN))
 
     @cached_property
     def level_db(self) -> np.ndarray:
