@@ -110,7 +110,13 @@ class ForcedAligner:
         held = merge_spans(event.span for event in events if event.label == ELO)
         spans = widened(letters, merge_spans([*fillers, *omitted]), held, np.concatenate(loudness), duration_s)
         words = [Word(token, *span) for token, span in zip(tokens, spans, strict=True)]
-        return Alignment(words, scores, with_wordless_as_fillers(events, spans, heard), omitted, duration_s)
+        events = with_wordless_as_fillers(events, spans, self._spans_of_real(heard))
+        return Alignment(words, scores, events, omitted, duration_s)
+
+    def _spans_of_real(self, words: Sequence[Word]) -> list[Span]:
+        """Of all but the fillers. Even a lone "a" may be a word."""
+        sounds = filler_sounds([word.word for word in words], self._inventory)
+        return [word.span for word, sound in zip(words, sounds, strict=True) if not sound]
 
     def _units(self, words: Sequence[str]) -> list[int]:
         return [ANY_SOUND if unit is None else unit for word in words for unit in self._speller.spell(word)]

@@ -9,8 +9,7 @@ from disfl_plugin.lexicon.inventory import language_code
 from disfl_plugin.lexicon.text import spoken_words
 from disfl_plugin.recognisers.ctc import Vocabulary
 
-HESITANT_LETTERS = frozenset("aeiuhm")  # what a CTC model writes for a filled pause, if anything
-
+_HESITANT_LETTERS = frozenset("aeiuhm")  # what a CTC model writes for a filled pause, if anything
 _NUMBER = re.compile(r"(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?(st\b|nd\b|rd\b|th\b)?")
 _YEARS = range(1100, 2100)
 _MOST_DIGITS = 9  # a longer number is a code, which people read digit by digit
@@ -85,5 +84,5 @@ class Speller:
         return [
             unit
             for text, unit in self._units.items()
-            if set(text.strip()) <= HESITANT_LETTERS or text.startswith(" <filled:")
+            if set(text.strip()) <= _HESITANT_LETTERS or text.startswith(" <filled:")
         ]

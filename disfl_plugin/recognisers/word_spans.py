@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from disfl_plugin.events import ELO, FP, Event, Span, Word, overlap, subtract_spans
+from disfl_plugin.events import ELO, FP, Event, Span, overlap, subtract_spans
 from disfl_plugin.lexicon.inventory import FILLED_SOUNDS
 from disfl_plugin.recognisers.emissions import FRAME_RATE
-from disfl_plugin.recognisers.spelling import HESITANT_LETTERS
 
 _SOUNDING = 0.3  # loudness
 _LEAD_S = 0.04  # by which a CTC model's first letter follows the start of a word in running speech
@@ -38,20 +37,22 @@ def fillers_beside(events: Sequence[Event], words: Sequence[Span]) -> list[Event
     return sorted(kept, key=lambda event: event.start)
 
 
-def with_wordless_as_fillers(events: Sequence[Event], words: Sequence[Span], heard: Sequence[Word]) -> list[Event]:
+def with_wordless_as_fillers(events: Sequence[Event], words: Sequence[Span], heard: Sequence[Span]) -> list[Event]:
     """Relabel each ELO that no word accounts for. A long "uhh" before an answer is easily taken for one.
 
     Args:
         events: In order. An ELO without a ``word_span`` is a user's own label, and stays.
         words: The spans of the text's words, in order and apart.
-        heard: A free decoding in lower case. Where it has a word that the text omits, the ELO may be that word's.
+        heard: The spans of a free decoding's words, without its fillers. The text may omit an elongated one.
     """
-    heard_words = [word.span for word in heard if not set(word.word) <= HESITANT_LETTERS]
+    unwritten = [span for span in heard if not _touching(words, span)]
     relabelled = []
     for event in events:
-        may_be_filler = event.label == ELO and event.word_span is not None and event.sound in FILLED_SOUNDS
-        if may_be_filler and not _touching(words, event.span) and not _touching(heard_words, event.span):
-            event = replace(event, label=FP, word_span=None)
+        if event.label == ELO and event.word_span and event.sound in FILLED_SOUNDS:
+            has_letters = _touching(words, event.span) or _touching(heard, event.span)
+            # A word's letters are often over before its held sound begins.
+            if not has_letters and not _touching(unwritten, event.word_span):
+                event = replace(event, label=FP, word_span=None)
         relabelled.append(event)
     return relabelled
 

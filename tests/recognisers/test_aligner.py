@@ -62,6 +62,15 @@ def test_a_held_sound_is_a_filler_only_if_no_word_and_no_user_claims_it(held, wo
     assert align(path, "no", Event(0.5, 1.0, "ELO", "a", word_span=word_span)).events[0].label == label
 
 
+@pytest.mark.parametrize("held_from_s", [0.5, 0.7])  # with the word's letters, or after them
+@pytest.mark.parametrize(
+    ("heard", "label"), [*((word, "ELO") for word in ("i", "a", "me", "him", "he", "am", "the")), ("uh", "FP")]
+)
+def test_an_elongated_word_that_the_text_omits_stays_one(heard, label, held_from_s):
+    path = PAUSE + f"{heard}|".ljust(25, "~") + PAUSE + said("no")
+    assert align(path, "no", Event(held_from_s, 1.0, "ELO", "a", word_span=(0.5, 1.0))).events[0].label == label
+
+
 def test_a_word_goes_on_through_its_elongation():
     result = align(said("the") + "~" * 40 + PAUSE, "the", Event(0.1, 0.98, "ELO", "i", word_span=(0, 1)))
     assert result.words[0].end == pytest.approx(0.98) and result.events[0].label == "ELO"
