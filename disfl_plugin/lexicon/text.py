@@ -8,7 +8,11 @@ from itertools import pairwise
 
 from disfl_plugin.lexicon.inventory import PSEUDO_WORD, UNKNOWN_SOUND, Inventory
 
-MARK = re.compile(r"\[[^\]]*\]|\{[^}]*\}|<[^\s<>][^<>]*>")
+MARK = re.compile(
+    r"\[[^\[\]]*\]|\{[^{}]*\}"  # a bracket that is left open must not reach to the end of the next mark
+    r"|<[^\s<>]+>"
+    r"|(?<!\w)<[^\W\d][^<>]*[^\s<>]>"  # "<door slam>", but not "x <5 and y > 3" or "x<y and y>z"
+)
 # Switchboard keeps real words in brackets: [laughter-yeah], {D you know}.
 _WRAPPED = re.compile(r"\[(?i:laughter)-([^\]]*)\]|\{[ACDEF] ([^}]*)\}")
 _HESITATION = re.compile(r"\(?%hesitation\b\W*", re.IGNORECASE)  # NIST's, and IBM Watson's

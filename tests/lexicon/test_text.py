@@ -66,6 +66,21 @@ def test_words_in_brackets_that_are_no_noise_stay():
     assert fluent_words("[laughter-yeah] {D you know} {F uh} uh {breath} oh", ENGLISH) == ["yeah", "you", "know", "oh"]
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("x <5 and y > 3", "x 5 and y 3"),
+        ("x <5 and y>3", "x 5 and y 3"),
+        ("x <y and y > z", "x y and y z"),
+        ("x<y and y>z", "x y and y z"),
+        ("so [noise it hurts [cough] here {breath now {lipsmack}", "so noise it hurts here breath now"),
+        ("so <door slam> it<unk> <b_aside>hurts</b> <x>", "so it hurts"),
+    ],
+)
+def test_signs_of_comparison_and_open_brackets_hide_no_words(text, words):
+    assert normalise(text) == words.split()
+
+
 def test_pseudo_words_leave_each_word_whole():
     words = [Word("near", 1.0, 1.2), Word("the", 1.3, 1.4), Word("window", 2.5, 3.0)]
     events = [Event(0.2, 0.6, "FP", "m"), Event(1.42, 1.9, "ELO", "e"), Event(2.0, 2.3, "FP", "a")]
