@@ -6,10 +6,12 @@ import pytest
 import webvtt
 from hypothesis import given
 from hypothesis import strategies as st
+from praatio import textgrid
 
 from disfl_plugin import Annotation, DisflError, Event, Word, read_annotations, write_annotations
 from disfl_plugin.annotations.labels import read_labels
 from disfl_plugin.annotations.results import read_results
+from disfl_plugin.annotations.tiers import text_of
 
 EVENTS = [
     Event(0.5, 0.9, "FP", "a", 0.75, speaker="ann"),
@@ -73,6 +75,26 @@ def test_tables_and_json_carry_every_field(name, tmp_path):
     assert (read.channel, read.events, read.events[1].word_span) == (1, EVENTS, (1.8, 2.5))
     write_annotations(tmp_path / name, [CALL], "recognised")
     assert read_annotations(tmp_path / name)[0].words == WORDS
+
+
+@pytest.mark.parametrize(("tier", "field"), [("events", "events"), ("aligned", "words")])
+def test_a_textgrid_has_the_speakers_on_a_tier_of_their_own(tier, field, tmp_path):
+    write_annotations(path := tmp_path / "a.TextGrid", [CALL], tier)
+    assert textgrid.openTextgrid(str(path), False).tierNames == (f"{tier} B", f"{tier} B speaker")
+    (read,) = read_annotations(path, [tier])
+    expected = [(span.span, text_of(span), span.speaker) for span in getattr(CALL, field)]
+    assert [(span.span, text_of(span), span.speaker) for span in getattr(read, field)] == expected
+
+
+def test_a_textgrids_speakers_are_replaced_with_their_tier_unless_they_were_edited(tmp_path):
+    nameless = Annotation(channel=1, events=[Event(1, 2, "FP")])
+    write_annotations(path := tmp_path / "a.TextGrid", [CALL])
+    write_annotations(path, [nameless])
+    assert textgrid.openTextgrid(str(path), False).tierNames == ("events B",)
+    write_annotations(path, [CALL])
+    path.write_text(path.read_text().replace('"ann"', '"Ann Lee"'))
+    with pytest.raises(DisflError, match="would be lost"):
+        write_annotations(path, [CALL])
 
 
 def test_a_line_of_results_is_the_whole_annotation(tmp_path):

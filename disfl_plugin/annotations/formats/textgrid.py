@@ -6,6 +6,7 @@ points, and takes a truncated file for whole.
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
 from disfl_plugin.annotations.annotation import Annotation
-from disfl_plugin.annotations.formats.rows import Entry, channel_of, gathered, spoken
+from disfl_plugin.annotations.formats.rows import Entry, channel_of, columns_of, gathered, spoken
 from disfl_plugin.annotations.tiers import CUTS, HITS, LABEL_TIERS, WORD_TIERS, spans_of, text_of
 from disfl_plugin.audio.channels import channel_name
 from disfl_plugin.errors import DisflError
@@ -24,6 +25,7 @@ _TRANSCRIPT_TIERS = (*WORD_TIERS, "phones")
 _ROLES = "|".join([*LABEL_TIERS, *_TRANSCRIPT_TIERS, CUTS, HITS])
 # "events B" is a channel's tier. "Ann - words" is a speaker's, as the Montreal Forced Aligner names it.
 _TIER_NAME = re.compile(rf"(?:(.+) - )?({_ROLES})(?: ([ab]|left|right|[0-9]+))?", re.IGNORECASE)
+_SPEAKERS = " speaker"  # the tier "events speaker" says whose each label of "events" is
 _HEADER_BYTES = 400
 _INTERVALS, _POINTS = "IntervalTier", "TextTier"
 # To Praat, a file is its texts and its free-standing numbers. All else, such as "xmin =", is comment.
@@ -117,7 +119,10 @@ def read_tiers(path: str | Path) -> list[Tier]:
 
 def read(path: Path, wanted: Sequence[str] = LABEL_TIERS) -> list[Annotation]:
     """The first of the ``wanted`` tiers that it has, for each channel, or else its only tier of intervals."""
-    tiers = _chosen(path, read_tiers(path), wanted)
+    all_tiers = read_tiers(path)
+    speaker_names = {tier.name + _SPEAKERS for tier in all_tiers}
+    turns = {tier.name: tier.intervals for tier in all_tiers if tier.name in speaker_names}
+    tiers = _chosen(path, [tier for tier in all_tiers if tier.name not in speaker_names], wanted)
     entries = []
     for tier in tiers:
         if tier.kind == _POINTS:
@@ -127,13 +132,19 @@ def read(path: Path, wanted: Sequence[str] = LABEL_TIERS) -> list[Annotation]:
             place = f"{path}, tier {tier.name}, label {number}"
             if not 0 <= start <= end:
                 raise DisflError(f"{place}: it runs from {start:g} to {end:g} s, which is no span of a recording")
+            speaker = role.speaker or _text_at(turns.get(tier.name + _SPEAKERS, []), (start + end) / 2)
             if role.holds in _TRANSCRIPT_TIERS:
-                span = spoken(text, start, end, place, role.speaker)
+                span = spoken(text, start, end, place, speaker)
             else:
-                span = Event(start, end, text, speaker=role.speaker, place=place)
+                span = Event(start, end, text, speaker=speaker, place=place)
             entries.append(Entry(span, channel=role.channel))
     # An empty tier says that its channel was labelled, and has nothing.
     return gathered(entries) + [Annotation(channel=channel_of(t.role.channel)) for t in tiers if not t.intervals]
+
+
+def _text_at(intervals: Sequence[Interval], time_s: float) -> str:
+    index = bisect_right(intervals, time_s, key=lambda interval: interval.start) - 1
+    return intervals[index].label if index >= 0 and time_s < intervals[index].end else ""
 
 
 def _chosen(path: Path, tiers: list[Tier], wanted: Sequence[str]) -> list[Tier]:
@@ -153,39 +164,45 @@ def tier_name(tier: str, channel: int | None) -> str:
 
 
 def tier_content(path: Path, name: str) -> bytes:
-    """What replacing the tier would lose. Saving the file again in Praat does not change it."""
+    """What replacing the tier and its speakers would lose. Saving the file again in Praat does not change it."""
     if not is_textgrid(path):
         return path.read_bytes()
-    entries = [entry for tier in read_tiers(path) if tier.name == name for entry in tier.entries]
+    entries = [entry for tier in read_tiers(path) if tier.name in (name, name + _SPEAKERS) for entry in tier.entries]
     if not any(text.strip() for *_, text in entries) and len(entries) <= 1:
         return b""
     return repr([([round(time_s, 6) for time_s in times], text) for *times, text in entries]).encode()
 
 
 def write(annotations: Sequence[Annotation], tier: str, others: Sequence[Tier] = ()) -> str:
-    """A TextGrid with the ``others`` and this tier, which takes the place of one of the same name."""
+    """A TextGrid with the ``others``, this tier and its speakers, if any. Each replaces a tier of the same name."""
     (annotation,) = annotations
     name = tier_name(tier, annotation.channel)
-    intervals = [Interval(*span.span, text_of(span)) for span in spans_of(annotation, tier)]
-    tiers = [other for other in others if other.name != name]
+    spans = spans_of(annotation, tier)
+    # An interval without text would pass for unlabelled.
+    written = {name: [Interval(*span.span, text_of(span) or "cut") for span in spans]}
+    speakers = [Interval(*span.span, span.speaker or annotation.speaker) for span in spans]
+    if "speaker" in columns_of(tier) and any(interval.label for interval in speakers):
+        written[name + _SPEAKERS] = speakers
+    tiers = [other for other in others if other.name not in (name, name + _SPEAKERS)]
     duration_s = annotation.duration
     if not math.isfinite(duration_s):
-        duration_s = max((interval.end for interval in intervals), default=0.0)
+        duration_s = max((span.end for span in spans), default=0.0)
     start = min([0.0, *(other.start for other in tiers)])
     end = max([duration_s, *(other.end for other in tiers)])
-    position = next((index for index, other in enumerate(others) if other.name == name), len(tiers))
-    tiers.insert(position, Tier(_INTERVALS, name, start, end, _end_to_end(intervals, start, end)))
+    for new_name, intervals in written.items():
+        position = next((index for index, other in enumerate(others) if other.name == new_name), len(tiers))
+        tiers.insert(position, Tier(_INTERVALS, new_name, start, end, _end_to_end(intervals, start, end)))
     keys = "class", "name", "xmin", "xmax", "entries"
     grid = {"xmin": start, "xmax": end, "tiers": [dict(zip(keys, each, strict=True)) for each in tiers]}
     return str(getTextgridAsStr(grid, "long_textgrid", False, minimumIntervalLength=None))
 
 
 def _end_to_end(intervals: Sequence[Interval], first: float, last: float) -> list[tuple[Any, ...]]:
-    """A tier allows no overlap and no gap, and takes an interval without text for unlabelled."""
+    """A tier allows no overlap and no gap."""
     entries: list[tuple[Any, ...]] = []
     for start, end, label in sorted(intervals):
         start, end = max(round(start, 6), first), min(round(end, 6), last)
         if end > start:
-            entries += [(first, start, "")] * (start > first) + [(start, end, label or "cut")]
+            entries += [(first, start, "")] * (start > first) + [(start, end, label)]
             first = end
     return entries + [(first, last, "")] * (last > first)
