@@ -10,14 +10,13 @@ from typing import TypeVar
 from disfl_plugin.annotations.annotation import Annotation
 from disfl_plugin.annotations.formats.registry import FORMATS, read_annotations
 from disfl_plugin.annotations.tiers import LABEL_TIERS
-from disfl_plugin.errors import DisflError
+from disfl_plugin.errors import DisflError, refuse_any
 from disfl_plugin.events import Event, Word
 
 S = TypeVar("S", Event, Word)
 
 _END_SLACK_S = 0.05  # editors and decoders differ a little on where a file ends
 _SAME_DURATION_S = 0.1
-_MOST_REPORTED = 20
 
 
 def label_files(path: str | Path) -> list[Path]:
@@ -144,8 +143,7 @@ def fitted(labels: Annotation, duration_s: float, source: str | Path) -> Annotat
         for span in spans
         if span.end > duration_s + _END_SLACK_S
     ]
-    if late:
-        raise DisflError("\n".join(late[:_MOST_REPORTED]))
+    refuse_any(late)
 
     def clipped(spans: Sequence[S]) -> list[S]:
         return [

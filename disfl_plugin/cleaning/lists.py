@@ -10,7 +10,7 @@ from disfl_plugin.annotations.formats.rows import SPEECH
 from disfl_plugin.annotations.labels import as_reference, label_kind
 from disfl_plugin.annotations.picking import LabelSet, fitted
 from disfl_plugin.annotations.tiers import CUTS, EVENTS, HITS
-from disfl_plugin.errors import DisflError
+from disfl_plugin.errors import DisflError, refuse_any
 from disfl_plugin.events import ELO, FP, REP, UNSURE, WORD, Event, Interval, Span, Word, subtract_spans
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.storage.suffixes import AUDIO_SUFFIXES
@@ -19,7 +19,6 @@ from disfl_plugin.storage.suffixes import AUDIO_SUFFIXES
 _REASONS_TO_CUT = ("", "cut", "filler", "silence", "block", "elongation", "repetition")
 _REASONS_TO_KEEP = ("keep", WORD, REP.lower(), UNSURE)
 _QUERY_SPAN = re.compile(r"@[\d.]+-[\d.]+$")
-_MOST_REPORTED = 20
 
 
 def read_cut_list(path: str | Path, recording: Annotation) -> list[Interval]:
@@ -42,9 +41,7 @@ def read_cut_list(path: str | Path, recording: Annotation) -> list[Interval]:
             cuts.append(Interval(*span.span, span.label))
         else:
             unknown.append(f"{span.place}: {_why_not_cut(span)}")
-    if unknown:
-        more = [f"and {len(unknown) - _MOST_REPORTED} more"] if len(unknown) > _MOST_REPORTED else []
-        raise DisflError("\n".join(unknown[:_MOST_REPORTED] + more))
+    refuse_any(unknown)
     return [Interval(*part, cut.label) for cut in sorted(cuts) for part in subtract_spans([cut.span], kept)]
 
 

@@ -12,14 +12,13 @@ from disfl_plugin.corpus import gigaspeech, kaldi, lhotse, nemo, speechbrain
 from disfl_plugin.corpus.folders import audio_files, distinct_names, folder_rows
 from disfl_plugin.corpus.item import Item
 from disfl_plugin.corpus.rows import AUDIO_COLUMNS, manifest_items
-from disfl_plugin.errors import AudioError, DisflError
+from disfl_plugin.errors import AudioError, DisflError, refuse_any
 from disfl_plugin.storage.limits import MANIFEST_BYTES
 from disfl_plugin.storage.suffixes import MANIFEST_SUFFIXES
 from disfl_plugin.storage.tables import Row
 from disfl_plugin.storage.text import parse_json, read_text
 
 _HERE = Path()
-_MOST_PROBLEMS = 20
 # NeMo's manifests end in .json, but have an object on each line.
 _OBJECT_ON_EACH_LINE = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 
@@ -155,8 +154,5 @@ def read_transcribed(path: str | Path, channel: int | None = None, data_root: st
             read_header(item.clip.path)
         except AudioError as error:
             problems.append(f"{item.row.place}: {error}")
-    if len(problems) > _MOST_PROBLEMS:
-        problems[_MOST_PROBLEMS:] = [f"and {len(problems) - _MOST_PROBLEMS} more"]
-    if problems:
-        raise DisflError("\n".join(problems))
+    refuse_any(problems)
     return items
