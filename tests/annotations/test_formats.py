@@ -151,6 +151,11 @@ def test_ordinary_subtitles_keep_their_repeats_and_numbers(tmp_path):
     assert said(read_text_as("a.srt", "\n".join(blocks), tmp_path)) == "No. No. No. I said no. 5 a < b"
 
 
+def test_signs_of_comparison_in_subtitles_are_no_tags(tmp_path):
+    cue = '1\n00:00:01,000 --> 00:00:02,000\n<b class="loud">if</b > a<b and c>d\n'
+    assert said(read_text_as("a.srt", cue, tmp_path)) == "if a<b and c>d"
+
+
 def test_webvtts_notes_styles_identifiers_and_voices(tmp_path):
     text = (
         "WEBVTT - a title\n\nSTYLE\n::cue { color: red }\n\nopening\n00:01.000 --> 00:02.000 line:0\n"

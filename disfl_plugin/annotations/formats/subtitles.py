@@ -25,7 +25,12 @@ _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")
 _LIKE_TIMING = re.compile(r"\s*[\d:.,]+\s*-->|\s*\S{0,9}\d:\d\S{0,12}\s*-+>\s*\S{0,9}\d:\d")
 _TIME_OR_VOICE = re.compile(rf"<({_TIME})>|<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _RUBY_TEXT = re.compile(r"<rt>.*?(?:</rt>|(?=</ruby>))")  # a reading of the word beside it, not another word
-_MARKUP = re.compile(rf"</?(?:[cibuv]|lang|ruby|font|span)(?:[.\s][^<>]*)?>|<{_TIME}>|\{{\\[^{{}}]*\}}", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"</?(?:v|lang|ruby|font|span)(?:[.\s][^<>]*)?>"
+    r"|</?[cibu](?:\.[^\s<>]*)?(?:\s+\w+=[^<>]*|\s*)>"  # these hold no free text, so "a<b and c>d" is none of them
+    rf"|<{_TIME}>|\{{\\[^{{}}]*\}}",
+    re.IGNORECASE,
+)
 _NO_CUE = re.compile(r"^\n(?:NOTE|STYLE|REGION)(?=\s).*?(?=\n\n|\Z)", re.MULTILINE | re.DOTALL)
 _INSTANT_S = 0.05  # YouTube scrolls its lines with a cue of 10 ms
 
