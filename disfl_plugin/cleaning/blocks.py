@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from disfl_plugin.cleaning.tracks import MEAN_DB, VOICE_TRACKS, Analysis
-from disfl_plugin.events import Span
+from disfl_plugin.events import Span, to_samples
 from disfl_plugin.functional.grid import FRAME_RATE, frames_of
 from disfl_plugin.functional.runs import runs
 
@@ -40,7 +40,7 @@ def find_blocks(analysis: Analysis) -> list[Block]:
     found: dict[Span, list[tuple[float, float]]] = {}
     for share, shortest_s in SETTINGS:
         for start, end in runs(analysis.intensity_db < share * MEAN_DB):
-            if end - start >= round(shortest_s * FRAME_RATE):
+            if end - start >= to_samples(shortest_s, FRAME_RATE):
                 found.setdefault((start / FRAME_RATE, end / FRAME_RATE), []).append((share, shortest_s))
     return [Block(span, tuple(settings)) for span, settings in sorted(found.items())]
 

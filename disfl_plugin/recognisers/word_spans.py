@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from disfl_plugin.events import ELO, FP, Event, Span, overlap, subtract_spans
+from disfl_plugin.events import ELO, FP, Event, Span, overlap, subtract_spans, to_samples
 from disfl_plugin.lexicon.inventory import FILLED_SOUNDS
 from disfl_plugin.recognisers.emissions import FRAME_RATE
 
@@ -92,7 +92,7 @@ def widened(
 
 def _sound_reaches(from_s: float, limit_s: float, loudness: np.ndarray) -> float:
     """How far the sound at ``from_s`` goes on toward ``limit_s``, which may be earlier or later."""
-    first, end = sorted(round(time_s * FRAME_RATE) for time_s in (from_s, limit_s))
+    first, end = sorted(to_samples(time_s, FRAME_RATE) for time_s in (from_s, limit_s))
     direction = 1 if limit_s > from_s else -1
     quiet = np.flatnonzero(loudness[first:end][::direction] < _SOUNDING)
     return from_s + direction * int(quiet[0]) / FRAME_RATE if len(quiet) else limit_s
