@@ -1,4 +1,4 @@
-"""Every label format, by the ending of a file's name. A format that is listed here works in every command."""
+"""Every label format, by the ending of a file's name."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
