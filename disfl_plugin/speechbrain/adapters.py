@@ -15,9 +15,11 @@ from disfl_plugin.events import SAMPLE_RATE, Event, TimeMap, overlap, to_samples
 from disfl_plugin.filtering.filter import Mode, check_mode, filter_audio, removable_spans, resolve_mode
 from disfl_plugin.filtering.masking import mask_frames
 from disfl_plugin.filtering.transcriber import Transcriber
+from disfl_plugin.functional.framing import at_least
 from disfl_plugin.functional.padding import absolute_lengths
 from disfl_plugin.recognisers.ctc import Vocabulary
 from disfl_plugin.recognisers.pretrained import is_ctc, language_of, sample_rate_of, vocabulary_of, with_method
+from disfl_plugin.recognisers.recogniser import SHORTEST
 from disfl_plugin.recognisers.streaming import is_streaming
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
@@ -54,10 +56,20 @@ class _TaggingModule(nn.Module):
 
 
 class FilterModule(_TaggingModule):
-    """``wavs, wav_lens = module(wavs, wav_lens)``. Afterwards ``events`` and ``time_maps`` describe each item."""
+    """Takes the filled pauses out of a batch. Afterwards ``events`` and ``time_maps`` describe each item.
+
+    Args:
+        mode: ``cut`` shortens the audio. ``mute`` keeps its times, but costs fluent speech more errors.
+            ``tag`` changes nothing.
+        tagger: A `Tagger`, or the name or folder of one.
+        sample_rate: The batch's, in Hz.
+
+    Example:
+        ``wavs, wav_lens = FilterModule()(wavs, wav_lens)``
+    """
 
     def __init__(
-        self, mode: Mode = "mute", tagger: Tagger | str | Path = "default", sample_rate: int = SAMPLE_RATE
+        self, mode: Mode = "cut", tagger: Tagger | str | Path = "default", sample_rate: int = SAMPLE_RATE
     ) -> None:
         check_mode(mode, ("tag", "cut", "mute"))
         super().__init__(tagger, sample_rate)
@@ -71,10 +83,13 @@ class FilterModule(_TaggingModule):
             for item, events in zip(items, self.events, strict=True)
         ]
         self.time_maps = [times for _, times in edits]
-        batch = pad_sequence([item for item, _ in edits], batch_first=True)
+        # Cutting can leave too little for a convolutional front end, as when the utterance was only "um".
+        shortest = to_samples(SHORTEST / SAMPLE_RATE, self.sample_rate)
+        filtered = [at_least(edit, min(len(item), shortest)) for item, (edit, _) in zip(items, edits, strict=True)]
+        batch = pad_sequence(filtered, batch_first=True)
         if self.mode != "cut":
             batch = torch.cat([batch, wavs[:, batch.shape[1] :]], 1)
-        sizes = torch.tensor([len(item) for item, _ in edits], device=wavs.device)
+        sizes = torch.tensor([len(item) for item in filtered], device=wavs.device)
         return (
             batch,
             sizes if lengths is not None and not lengths.is_floating_point() else sizes / batch.shape[1],
@@ -207,13 +222,7 @@ class FilteredASR:
         if self._stage is None:
             return wavs, wav_lens
         filtered, lengths = self._stage(wavs, wav_lens)
-        # Cutting can leave too little for a convolutional front end, as when the utterance was only "um".
-        missing = min(wavs.shape[1], self._stage.sample_rate // 5) - filtered.shape[1]
-        return (
-            (nn.functional.pad(filtered, (0, missing)), torch.ones_like(lengths))
-            if missing > 0
-            else (filtered, lengths)
-        )
+        return filtered, lengths
 
     def _fluent(self, text: str | list[str], wav: Tensor, events: list[Event]) -> str | list[str]:
         is_split = isinstance(text, list)  # as WhisperASR gives it with normalized_transcripts
