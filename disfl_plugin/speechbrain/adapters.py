@@ -59,8 +59,7 @@ class FilterModule(_TaggingModule):
     """Takes the filled pauses out of a batch. Afterwards ``events`` and ``time_maps`` describe each item.
 
     Args:
-        mode: ``cut`` shortens the audio. ``mute`` keeps its times, but costs fluent speech more errors.
-            ``tag`` changes nothing.
+        mode: ``mute`` keeps the audio's times, ``cut`` shortens it, and ``tag`` changes nothing.
         tagger: A `Tagger`, or the name or folder of one.
         sample_rate: The batch's, in Hz.
 
@@ -69,7 +68,7 @@ class FilterModule(_TaggingModule):
     """
 
     def __init__(
-        self, mode: Mode = "cut", tagger: Tagger | str | Path = "default", sample_rate: int = SAMPLE_RATE
+        self, mode: Mode = "mute", tagger: Tagger | str | Path = "default", sample_rate: int = SAMPLE_RATE
     ) -> None:
         check_mode(mode, ("tag", "cut", "mute"))
         super().__init__(tagger, sample_rate)

@@ -104,9 +104,9 @@ def test_module_on_a_padded_batch_equals_single(mode, tagger, sample):
     assert not torch.equal(wavs[1], sample)
 
 
-def test_the_default_module_leaves_enough_of_a_lone_um_to_decode(tagger, monkeypatch):
+def test_cutting_leaves_enough_of_a_lone_um_to_decode(tagger, monkeypatch):
     monkeypatch.setattr(tagger, "tag_batch", lambda *_: [Annotation(events=[Event(0, 0.5, "FP", "m")])])
-    wavs, wav_lens = FilterModule(tagger=tagger)(torch.randn(1, 8000), ONE)
+    wavs, wav_lens = FilterModule("cut", tagger)(torch.randn(1, 8000), ONE)
     assert wavs.shape == (1, 3200) and wav_lens.tolist() == [1]
 
 
