@@ -25,7 +25,11 @@ def load_speechbrain(folder: Path, name: str, device: str) -> Any:
 
     from disfl_plugin.recognisers.safe_yaml import UnsafeYAML, build_hparams
 
-    with mock.patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"):
+    with (
+        mock.patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"),
+        # Without time to answer, transformers refuses a repository's own code and does not ask.
+        mock.patch("transformers.dynamic_module_utils.TIME_OUT_REMOTE_CODE", 0),
+    ):
         try:
             hparams = build_hparams(folder / HPARAMS)
         except UnsafeYAML as error:

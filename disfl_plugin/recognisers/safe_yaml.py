@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from huggingface_hub import constants
 from hyperpyyaml import resolve_references
@@ -46,13 +45,15 @@ _LAYERS = (
     *(f"{_ENCODERS}{module}." for module in ("wav2vec2", "hubert", "wavlm", "w2v_bert", "whisper")),
 )
 _STACK_FILTERS = "speechbrain.utils.filter_analysis.stack_filter_properties"  # arithmetic on window sizes
-_OTHER_PARTS = (
+_WITH_FUNCTIONS = (
     "speechbrain.decoders.",
+    "speechbrain.tokenizers.SentencePiece.spm_decode_preserve_leading_space",
+    "speechbrain.utils.filter_analysis.",
+)
+_OTHER_CLASSES = (
     "speechbrain.dataio.encoder.",
     "speechbrain.dataio.preprocess.AudioNormalizer",
     "speechbrain.tokenizers.SentencePiece.SentencePieceDecoderStreamingContext",
-    "speechbrain.tokenizers.SentencePiece.spm_decode_preserve_leading_space",
-    "speechbrain.utils.filter_analysis.",
     "speechbrain.utils.parameter_transfer.Pretrainer",
     "sentencepiece.SentencePieceProcessor",
 )
@@ -130,8 +131,12 @@ def _model_part(name: str) -> Any:
     part = pydoc.locate(name)
     if part is None:
         raise ValueError(f"this version of SpeechBrain has no {name}")
-    is_layer = isinstance(part, type) and issubclass(part, nn.Module) and _full_name(part).startswith(_LAYERS)
-    return part if is_layer or _full_name(part).startswith(_OTHER_PARTS) else None
+    if _full_name(part).startswith(_WITH_FUNCTIONS):
+        return part
+    if not isinstance(part, type):  # a layer calls any method that it is given, and some write files
+        return None
+    is_layer = issubclass(part, nn.Module) and _full_name(part).startswith(_LAYERS)
+    return part if is_layer or _full_name(part).startswith(_OTHER_CLASSES) else None
 
 
 class _Builder(SafeConstructor):
@@ -179,9 +184,7 @@ class _Builder(SafeConstructor):
         own_cache = self._folder / str(arguments.get("save_path", ""))
         has_own_copy = (own_cache / f"models--{arguments.get('source')}".replace("/", "--")).is_dir()
         arguments["save_path"] = str(own_cache if has_own_copy else constants.HF_HUB_CACHE)
-        # Without time to answer, transformers refuses a repository's own code and does not ask.
-        with mock.patch("transformers.dynamic_module_utils.TIME_OUT_REMOTE_CODE", 0):
-            return encoder(**arguments)
+        return encoder(**arguments)
 
 
 _Builder.add_constructor("tag:yaml.org,2002:str", _Builder.construct_text)

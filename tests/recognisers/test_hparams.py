@@ -174,6 +174,10 @@ def test_a_streams_text_is_the_same_wherever_it_is_divided(tmp_path):
         "(!!python/object/apply:os.mkdir [RAN])",
         "!tuple '(!!python/object/apply:os.mkdir [RAN])'",
         "!new:speechbrain.nnet.containers.Sequential [!name:os.mkdir [RAN]]",
+        "!new:speechbrain.lobes.models.VanillaNN.VanillaNN\n  input_shape: [1, 1, 1]\n"
+        "  activation: !name:speechbrain.dataio.encoder.CategoricalEncoder.save\n"
+        "    [!new:speechbrain.dataio.encoder.CategoricalEncoder {}, RAN]",
+        "!name:speechbrain.utils.parameter_transfer.Pretrainer.collect_files",
         "!include:other.yaml",
         "!module:os",
         "!ref <linear.weight>",
