@@ -23,7 +23,7 @@ from disfl_plugin.events import SAMPLE_RATE
 from disfl_plugin.filtering.filter import Mode, check_mode, filter_audio
 from disfl_plugin.filtering.matching import FillerMatcher, Matches, written_positions
 from disfl_plugin.lexicon.rewrite import to_pseudo_words
-from disfl_plugin.speechbrain.pipeline import calling_pipeline, check_not_hidden, check_used_together
+from disfl_plugin.speechbrain.pipeline import check_not_hidden, check_used_together, columns_of, find_caller
 from disfl_plugin.speechbrain.stored_tags import StoredTags
 from disfl_plugin.storage.tables import Row
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
@@ -37,6 +37,7 @@ class FilterItem(DynamicItem):
     """A dynamic item from a manifest's audio and transcript to a 16 kHz signal and the words that match it.
 
     It reads the segment and the channel that the row names, as `disfl tag` does, whether or not ``takes`` lists them.
+    If you call it yourself, outside a pipeline, it knows only the values of ``takes``.
 
     Args:
         mode: ``cut`` and ``mute`` take each written filler that the tagger finds out of the audio and the text, and
@@ -86,16 +87,14 @@ class FilterItem(DynamicItem):
 
     def provided_in_order(self) -> list[list[str]]:
         """A pipeline calls this when it is given the item."""
-        pipeline, _ = calling_pipeline()
-        if pipeline and self.mode != "none":
-            check_not_hidden(self, pipeline)
+        caller = find_caller(self)
+        if caller and self.mode != "none":
+            check_not_hidden(self, columns_of(caller.pipeline))
         return [self.provides]
 
     def __call__(self, *values: Any) -> tuple[Tensor, str]:
         """The signal and the transcript, for one value of each key in ``takes``."""
-        pipeline, row = calling_pipeline()
-        if pipeline and self._edits_audio and self.verbatim:
-            check_used_together(self, pipeline, self._transcript_key)
+        row = self._checked_row()
         taken = dict(zip(self.takes, values, strict=True))
         name = str(taken.get("id") or row.get("id") or "")
         transcript = taken[self._transcript_key]
@@ -111,6 +110,19 @@ class FilterItem(DynamicItem):
         if not spans:
             return signal, transcript
         return filter_audio(signal, spans, self.mode)[0], matches.text
+
+    def _checked_row(self) -> Mapping[str, Any]:
+        """The row that a pipeline is working on. A call from outside any pipeline has only its arguments."""
+        caller = find_caller(self)
+        if caller is None:
+            return {}
+        if caller.row is None:
+            raise DisflError("FilterItem cannot see the manifest's row in this version of SpeechBrain; install 1.1")
+        if self.mode != "none":
+            check_not_hidden(caller.item, caller.row)
+        if self._edits_audio and self.verbatim and caller.item is self:
+            check_used_together(self, caller.pipeline, self._audio_key, self._transcript_key)
+        return caller.row
 
     def _clip(self, name: str, wav: Any, row: Mapping[str, Any]) -> Clip:
         """The file, times and channel that the row names."""

@@ -118,6 +118,43 @@ def test_a_pipeline_that_would_use_one_side_unfiltered_is_refused(other, cause, 
         dataset[0]
 
 
+def test_tokens_of_the_unfiltered_text_are_refused_though_the_filtered_text_is_an_output(tagger):
+    items = [FilterItem(tagger=tagger), {"func": str.split, "takes": "wrd", "provides": "tokens"}]
+    dataset = DynamicItemDataset({"talk": {"wav": str(SAMPLE), "wrd": FLUENT}}, items, ["sig", "words", "tokens"])
+    with pytest.raises(DisflError, match='still uses "wrd"'):
+        dataset[0]
+    dataset.set_output_keys(["sig", "words", "wrd"])
+    assert dataset[0]["words"] == FLUENT
+
+
+def test_unfiltered_audio_beside_the_filtered_text_is_refused(tagger, sample):
+    own_audio = {"func": lambda _: sample, "takes": "wav", "provides": "sig"}
+    items = [own_audio, FilterItem("cut", ("sig", "wrd"), ("filtered_sig", "words"), tagger)]
+    dataset = DynamicItemDataset({"talk": {"wav": str(SAMPLE), "wrd": FLUENT}}, items, ["sig", "words"])
+    with pytest.raises(DisflError, match='still uses "sig"'):
+        dataset[0]
+    for keys in (["filtered_sig", "words"], ["words"]):
+        dataset.set_output_keys(keys)
+        assert dataset[0]["words"] == FLUENT
+
+
+def test_a_subclass_or_a_function_around_the_item_reads_the_row_and_is_checked(call, sample):
+    class Subclass(FilterItem):
+        def __call__(self, *values):
+            return super().__call__(*values)
+
+    def first(item):
+        return DynamicItemDataset.from_csv(call, dynamic_items=[item], output_keys=["sig"])[0]["sig"]
+
+    keys = ("wav", "words")
+    inner = FilterItem("tag", keys, NEW_KEYS)
+    function = {"func": lambda wav, words: inner(wav, words), "takes": keys}
+    assert torch.equal(first(Subclass("tag", keys, NEW_KEYS)), sample)
+    assert torch.equal(first(function | {"provides": NEW_KEYS}), sample)
+    with pytest.raises(DisflError, match='cannot provide "words"'):
+        first(function | {"provides": ("sig", "words")})
+
+
 def test_a_corpus_run_matches_once_and_the_item_then_loads_no_model(call, tagger, wav2vec2, tmp_path, monkeypatch):
     def first(**options):
         item = FilterItem("cut", ("wav", "words"), NEW_KEYS, **options)
