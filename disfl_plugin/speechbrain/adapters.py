@@ -25,7 +25,8 @@ from disfl_plugin.tagging.tagger import Tagger, as_tagger
 
 
 def _unpadded(wavs: Tensor, wav_lens: Tensor | None) -> list[Tensor]:
-    sizes = absolute_lengths(torch.ones(len(wavs)) if wav_lens is None else wav_lens, wavs.shape[1])
+    lengths = torch.ones(len(wavs)) if wav_lens is None else wav_lens.cpu()  # rounding needs float64, which MPS lacks
+    sizes = absolute_lengths(lengths, wavs.shape[1])
     return [wav[:size] for wav, size in zip(wavs, sizes.tolist(), strict=True)]
 
 
