@@ -38,7 +38,7 @@ def curve(tagger: Tagger, lessons: list[Lesson], sizes: list[int], tests: dict[s
 
 
 def calls(data: Path, fold: str) -> list[Lesson]:
-    labels = read_labels(data / "wuw2/words.csv")
+    labels = read_labels(data / "wuw2/words-revised.csv")
     items = [
         item for item in read_manifest(data / "wuw2/utterances.csv") if item.id in labels and item.row["fold"] == fold
     ]
@@ -65,7 +65,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_folder", type=Path, required=True)
     parser.add_argument("--without_fold_0", type=Path, help="the tagger recipe's OUT/folds/0/default")
-    parser.add_argument("--without_korean", type=Path, help="a tagger from that recipe with --clips null")
+    parser.add_argument("--without_korean", type=Path, help="a tagger from that recipe, trained with --clips null")
     args = parser.parse_args()
     if args.without_fold_0:
         fold = calls(args.data_folder, "0")

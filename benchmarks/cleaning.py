@@ -29,7 +29,7 @@ def sharpest_bend(sound: torch.Tensor, time_s: float) -> float:
 
 
 def quality(args: argparse.Namespace) -> None:
-    labels, english = read_labels(args.data_folder / "wuw2/words.csv"), load_inventory("en")
+    labels, english = read_labels(args.data_folder / "wuw2/words-revised.csv"), load_inventory("en")
     items = [item for item in read_manifest(args.data_folder / "wuw2/utterances.csv") if item.id in labels]
     cleaners = {
         fold: Cleaner(tagger=args.taggers / "folds" / fold / "default") for fold in {item.row["fold"] for item in items}
@@ -40,7 +40,7 @@ def quality(args: argparse.Namespace) -> None:
         sound = read_audio(item.clip)
         plan = cleaners[item.row["fold"]].plan(sound)
         spans, cleaned = [cut.span for cut in plan.cuts], torch.cat(list(edited([sound], 16000, plan.cuts)))
-        damages.append(damage([event.span for event in labels[item.id] if event.label != "FP"], spans))
+        damages.append(damage([event.span for event in labels[item.id] if event.label in ("word", "ELO")], spans))
         for errors, audio in ((before, sound), (after, cleaned)):
             errors.append(score_utterance(item.transcript, recogniser.transcribe(audio).text, english).errors)
         times = TimeMap(spans)

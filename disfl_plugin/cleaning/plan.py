@@ -15,6 +15,7 @@ from disfl_plugin.functional.grid import FRAME_RATE, frames_of
 from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.splicing import BlockReader
 
+_OTHER_SOUND = 0.2  # the mean probability from which a stretch is taken for music or another sound
 _SNAP_FRAMES = 3  # how far a filler's cut may move outwards to a quieter place
 _SHORTEST_CUT_FRAMES = 3
 _HELD_S = 0.16  # what is left of a shortened ELO
@@ -93,7 +94,10 @@ def plan_cuts(analysis: Analysis, blocks: Sequence[Block], settings: Settings) -
 
     silent = (intensity < min(analysis.floor_db + SILENT_DB, MEAN_DB - 15)) & ~spoken
     silent |= intensity < MEAN_DB - 50  # under anyone's hearing, whatever the floor
-    blocked = _flags((block.inner for block in blocks), intensity) & settings.blocks
+    # Music or laughter holds no word either, but is no block.
+    wordless = [block.inner for block in blocks]
+    dead_air = [span for span in wordless if analysis.tracks["other"][frames_of(span)].mean() < _OTHER_SOUND]
+    blocked = _flags(dead_air, intensity) & settings.blocks
     if not settings.silences:
         for start, end in runs(silent):
             spoken[start:end] |= end - start >= settings.long_silence_s * FRAME_RATE

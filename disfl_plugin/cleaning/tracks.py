@@ -16,8 +16,7 @@ from disfl_plugin.functional.framing import at_least, zscore
 from disfl_plugin.functional.grid import FRAME_SAMPLES
 from disfl_plugin.functional.runs import runs
 from disfl_plugin.functional.splicing import BlockReader
-from disfl_plugin.tagging.network import LOGITS
-from disfl_plugin.tagging.source import word_probability
+from disfl_plugin.tagging.frames import Frames
 from disfl_plugin.tagging.tagger import Tagger
 from disfl_plugin.transforms import Formants, Pitch
 
@@ -33,7 +32,7 @@ VOICE_TRACKS = ("f1", "f2", "f3", "pitch")
 
 @dataclass(frozen=True)
 class Analysis:
-    """``tracks`` has ``power``, the probabilities ``word`` and ``word_again``, and if asked for `VOICE_TRACKS`."""
+    """``tracks`` has ``power``, the chances ``word``, ``word_again`` and ``other``, and perhaps `VOICE_TRACKS`."""
 
     tags: Annotation
     tracks: dict[str, np.ndarray]
@@ -72,9 +71,9 @@ def analyse(
     parts: dict[str, list[np.ndarray]] = defaultdict(list)
     formants, pitch = Formants(SAMPLE_RATE, 20, 20), Pitch(SAMPLE_RATE, 20, 20)
 
-    def observe(rows: Tensor) -> None:
-        samples = rows[:, :FRAME_SAMPLES]
-        values = {"power": samples.var(1), "word": word_probability(rows)}
+    def on_frames(frames: Frames) -> None:
+        samples = frames.samples
+        values = {"power": samples.var(1), "word": frames.word_probability, "other": frames.other_sound_probability}
         if with_voice:
             values |= dict(
                 zip(
@@ -88,9 +87,9 @@ def analyse(
         if listen:
             listen(samples)
 
-    tags = tagger.tag(audio, progress=progress, observe=observe)
+    tags = tagger.tag(audio, progress=progress, on_frames=on_frames)
     if not parts:
-        observe(torch.zeros(1, FRAME_SAMPLES + LOGITS))
+        on_frames(Frames.silent(1))
     analysis = Analysis(tags, {name: np.concatenate(track) for name, track in parts.items()})
     analysis.tracks["word_again"] = _listen_again(analysis, audio, tagger)
     return analysis
@@ -120,7 +119,9 @@ def _listen_again(analysis: Analysis, audio: Audio, tagger: Tagger) -> np.ndarra
                 yield sound
 
     with tagger.source.inference():
-        heard = torch.cat([torch.zeros(0), *map(word_probability, tagger.source.rows(voiced_sounds()))])
+        heard = torch.cat(
+            [torch.zeros(0), *(frames.word_probability for frames in tagger.source.frames(voiced_sounds()))]
+        )
     track = np.zeros_like(word)
     for (start, end), again in zip(spans, heard.split([end - start for start, end in spans]), strict=True):
         track[start:end] = again.numpy()

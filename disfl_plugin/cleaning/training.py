@@ -8,7 +8,7 @@ import numpy as np
 from disfl_plugin.cleaning.blocks import Block, Label, propagate
 from disfl_plugin.events import Span, overlap, to_samples
 from disfl_plugin.tagging.training.sounds import faded, rms
-from disfl_plugin.tagging.training.splices import room_tone
+from disfl_plugin.tagging.training.splices import room_tone, speech_level
 from disfl_plugin.tagging.training.utterance import Token, Utterance
 
 _CLIPPED = 0.2  # share of a word inside a candidate, up to which it is only the aligner's imprecision
@@ -19,7 +19,7 @@ def with_quiet_word(utterance: Utterance, words: Sequence[Token], rng: np.random
     tokens, room = list(utterance.tokens), room_tone(utterance)
     index = max(range(len(tokens)), key=lambda index: 0 if tokens[index].text else len(tokens[index].samples))
     word = words[int(rng.integers(len(words)))]
-    level = rms(np.concatenate([token.samples for token in tokens if token.text]))
+    level = speech_level(utterance)
     gain = max(level * 10 ** (-rng.uniform(10, 25) / 20), 3 * rms(room)) / rms(word.samples)
     quiet = Token.of(faded(word.samples, 0.01, 0.01) * gain + np.resize(room, len(word.samples)), word.text)
     before, after = (Token.of(room[: to_samples(rng.uniform(0.15, 0.6))]) for _ in range(2))

@@ -63,8 +63,9 @@ def add_language(parser: argparse.ArgumentParser, default: str | None = "en") ->
     parser.add_argument("--language", default=default, metavar="CODE", help=about + " (default: en)" * bool(default))
 
 
-def add_compute(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--encoder", metavar="FOLDER", help="a local copy of the model's encoder, instead of the hub's")
+def add_compute(parser: argparse.ArgumentParser, several_encoders: bool = False) -> None:
+    about = "a local copy of the model's encoder, instead of the hub's" + " (twice for large)" * several_encoders
+    parser.add_argument("--encoder", action="append" if several_encoders else "store", metavar="FOLDER", help=about)
     parser.add_argument("--device", default="cpu", help="cpu (default), cuda, cuda:1, ...")
     parser.add_argument("--threads", type=positive, metavar="N", help="CPU threads (default: all cores)")
 
@@ -75,9 +76,9 @@ def add_precision(parser: argparse.ArgumentParser) -> None:
 
 
 def add_tagger(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", help="the tagger: default, lite (no download), thesis, or a model folder")
+    parser.add_argument("--model", help="the tagger: default, large (2.4 GB), lite (no download), thesis, or a folder")
     add_precision(parser)
-    add_compute(parser)
+    add_compute(parser, several_encoders=True)
 
 
 def inputs(args: argparse.Namespace) -> list[str]:

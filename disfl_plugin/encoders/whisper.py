@@ -1,6 +1,5 @@
 """Whisper's audio encoder without its 30 s padding, and without importing transformers."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 
@@ -10,15 +9,14 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, layer_norm
 from torchaudio.transforms import MelSpectrogram
 
+from disfl_plugin.encoders.base import Encoder, fingerprint_of, levelled
 from disfl_plugin.encoders.hub import model_folder
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import SAMPLE_RATE
 from disfl_plugin.functional.batching import in_batches
-from disfl_plugin.functional.framing import at_least, zscore
+from disfl_plugin.functional.framing import at_least
 from disfl_plugin.functional.grid import FRAME_SAMPLES, frames_in
 from disfl_plugin.storage.model_file import under_prefix
-
-SPEECH_RMS = 0.05
 
 
 class _Block(nn.Module):
@@ -49,19 +47,19 @@ class _Block(nn.Module):
         return hidden + self.fc2(gelu(self.fc1(self.final_layer_norm(hidden))))
 
 
-class WhisperEncoder(nn.Module):
+class WhisperEncoder(Encoder):
     """Up to 30 s of 16 kHz audio to 50 frames a second: ``(time,)`` to ``(frames, width)``.
 
     The outputs of ``layers`` (counted from 1) are normalised and set side by side. The input is scaled
     to one level first, so gain and DC offset change nothing.
     """
 
+    kind = "whisper"
     positions: Tensor
 
     def __init__(self, source: str = "openai/whisper-base", layers: Sequence[int] = (6,)) -> None:
-        super().__init__()
+        super().__init__(source, layers)
         folder = model_folder(source, ["config.json", "model.safetensors"], option="--encoder")
-        self.source, self.layers = source, tuple(layers)
         try:
             config = json.loads((folder / "config.json").read_bytes())
             with safe_open(folder / "model.safetensors", "pt") as file:
@@ -70,23 +68,8 @@ class WhisperEncoder(nn.Module):
             self._build(config, weights)
         except (KeyError, ValueError, RuntimeError, SafetensorError) as error:
             raise DisflError(f"{source}: not a Whisper model with {max(layers)} layers or more") from error
-        # A tagger is fitted to one set of weights, and several checkpoints have the same shapes.
-        self.fingerprint = hashlib.sha256(weights["conv1.weight"].half().numpy().tobytes()).hexdigest()[:16]
+        self.fingerprint = fingerprint_of(weights["conv1.weight"])
         self.requires_grad_(False).eval()
-
-    @classmethod
-    def matching(cls, source: str, layers: Sequence[int], fingerprint: str, folder: str | None) -> "WhisperEncoder":
-        """The encoder that a model was fitted to, from ``folder`` if one is given."""
-        encoder = cls(folder or source, layers)
-        if fingerprint and encoder.fingerprint != fingerprint:
-            raise DisflError(f"{encoder.source}: not the weights that this model was trained on ({source})")
-        encoder.source = source
-        return encoder
-
-    @property
-    def model_id(self) -> str:
-        """What a cache of this encoder's output is keyed by."""
-        return f"whisper {self.fingerprint} {self.layers}"
 
     def _build(self, config: dict[str, int], weights: dict[str, Tensor]) -> None:
         size, mels = config["d_model"], config["num_mel_bins"]
@@ -104,10 +87,6 @@ class WhisperEncoder(nn.Module):
             assert isinstance(block, _Block)
             block.load(under_prefix(f"layers.{index}", weights))
 
-    @property
-    def dtype(self) -> torch.dtype:
-        return self.conv1.weight.dtype
-
     def compute_in(self, dtype: torch.dtype) -> "WhisperEncoder":
         """The spectrum stays in fp32, whose range it needs."""
         for part in (self.conv1, self.conv2, self.blocks):
@@ -117,10 +96,9 @@ class WhisperEncoder(nn.Module):
     def spectrum(self, waveform: Tensor) -> Tensor:
         """``(frames, 2, mels)``: Whisper's input, which has two steps to each frame."""
         frames = frames_in(len(waveform))
-        # In doubles: an fp32 sum depends on the number of threads, and bf16 would magnify the difference.
-        levelled = zscore(waveform.cpu().double()).to(self.positions) * SPEECH_RMS
-        with torch.autocast(levelled.device.type, enabled=False):
-            mel = self.mel(at_least(levelled, frames * FRAME_SAMPLES))[:, :-1].clamp(min=1e-10).log10()
+        samples = levelled(waveform).to(self.positions)
+        with torch.autocast(samples.device.type, enabled=False):
+            mel = self.mel(at_least(samples, frames * FRAME_SAMPLES))[:, :-1].clamp(min=1e-10).log10()
         return ((torch.maximum(mel, mel.max() - 8) + 4) / 4).T.unflatten(0, (frames, 2))
 
     def encode(self, spectra: Tensor, mask: Tensor) -> Tensor:
@@ -135,5 +113,5 @@ class WhisperEncoder(nn.Module):
                 outputs.append(layer_norm(hidden, hidden.shape[-1:]))
         return torch.cat(outputs, -1)
 
-    def forward(self, waveform: Tensor) -> Tensor:
-        return in_batches(self.encode, [self.spectrum(waveform)])[0].float()
+    def batch(self, waveforms: Sequence[Tensor]) -> list[Tensor]:
+        return in_batches(self.encode, list(map(self.spectrum, waveforms)))

@@ -8,6 +8,7 @@ from typing import Any
 
 from disfl_plugin.audio.reading import Audio, read_blocks
 from disfl_plugin.defaults import DEFAULT_ASR
+from disfl_plugin.devices import own_device
 from disfl_plugin.events import FP, Event, Span, overlap, subtract_spans
 from disfl_plugin.filtering.filter import protected_spans, removable_spans
 from disfl_plugin.filtering.fit import is_misfit
@@ -99,7 +100,7 @@ class FillerMatcher:
         self.inventory = load_inventory(language)
         self.language = language
         self._aligner = aligner
-        self._device = device
+        self._device = own_device(device)
 
     @cached_property
     def model(self) -> CTCRecogniser:

@@ -8,8 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from disfl_plugin import transforms as T
-from disfl_plugin.functional.grid import FRAME_SAMPLES, frames_in
-from disfl_plugin.tagging.source import frame_rows
+from disfl_plugin.functional.grid import FRAME_SAMPLES, frames_in, on_grid
 
 _CEPSTRA, _SCALES = 13, 7
 
@@ -50,9 +49,9 @@ class Describer:
 
     def rows(self, blocks: Iterable[Tensor]) -> Iterator[Tensor]:
         """In half precision, as they are cached, so that a cache changes no result. The power is a logarithm."""
-        for rows in frame_rows(blocks, self):
-            power = (rows[:, :FRAME_SAMPLES].var(1, keepdim=True) + 1e-20).log()
-            yield torch.cat([power, rows[:, FRAME_SAMPLES:]], 1).half()
+        for samples, values in on_grid(blocks, self):
+            power = (samples.var(1, keepdim=True) + 1e-20).log()
+            yield torch.cat([power, values], 1).half()
 
 
 def numbered(blocks: Iterable[Tensor]) -> Iterator[Tensor]:

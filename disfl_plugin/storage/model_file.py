@@ -14,7 +14,7 @@ from disfl_plugin.errors import DisflError
 from disfl_plugin.storage.output import atomic_files
 from disfl_plugin.storage.overwriting import Outputs
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SETTINGS, WEIGHTS = "model.json", "weights.safetensors"
 
 

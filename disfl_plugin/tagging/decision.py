@@ -2,20 +2,43 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from disfl_plugin.events import ELO, FP, Event
+from disfl_plugin.events import ELO, FP, Event, Span
 from disfl_plugin.functional.bayes import KernelBayes
+from disfl_plugin.functional.grid import FRAME_RATE
 from disfl_plugin.lexicon.inventory import FILLED_SOUNDS
-from disfl_plugin.tagging.candidates import FEATURES, Candidate
+from disfl_plugin.tagging.candidates import FEATURES, SHORTEST, Candidate
 from disfl_plugin.tagging.network import SOUNDS
 
 NEITHER = "neither"
+
+
+@dataclass(frozen=True)
+class Edges:
+    """How far an FP stops short of a word that adjoins it. "Uh I'm" has no clear boundary, and the word must stay.
+
+    Attributes:
+        lead_frames: Taken off the start, where a word runs on into the filler.
+        tail_frames: Taken off the end, where the filler runs on into a word.
+    """
+
+    lead_frames: int = 0
+    tail_frames: int = 0
+
+    def trimmed(self, candidate: Candidate) -> Span:
+        """The candidate's span in seconds. A short one keeps `SHORTEST` frames, and yields at its end first."""
+        start, end = (round(edge * FRAME_RATE) for edge in candidate.span)
+        if candidate.word_after:
+            end -= min(self.tail_frames, max(0, end - start - SHORTEST))
+        if candidate.word_before:
+            start += min(self.lead_frames, max(0, end - start - SHORTEST))
+        return start / FRAME_RATE, end / FRAME_RATE
 
 
 @dataclass(frozen=True)
@@ -28,6 +51,7 @@ class Decision:
     classifier: KernelBayes
     features: Sequence[str]
     thresholds: Mapping[str, float]
+    edges: Edges = Edges()
 
     def events(self, candidates: Sequence[Candidate]) -> list[Event]:
         return [event for event in self.verdicts(candidates) if event]
@@ -51,7 +75,8 @@ class Decision:
         sound = max(FILLED_SOUNDS if label == FP else SOUNDS, key=lambda sound: candidate.sounds[SOUNDS.index(sound)])
         word_span = candidate.word_span if label == ELO else None
         shares = self._shares(evidence, posteriors, classes.index(label))
-        return Event(*candidate.span, label, sound, float(chance[label]), word_span, shares)
+        span = candidate.span if label == ELO else self.edges.trimmed(candidate)
+        return Event(*span, label, sound, float(chance[label]), word_span, shares)
 
     def _shares(self, evidence: np.ndarray, posteriors: np.ndarray, chosen: int) -> dict[str, float]:
         """Terms that add up to the log-odds of the chosen class against its closest rival."""
@@ -68,6 +93,7 @@ class Decision:
             "features": list(self.features),
             "classes": model.classes.tolist(),
             "thresholds": dict(self.thresholds),
+            "edges": asdict(self.edges),
             "bandwidth_scale": model.bandwidth_scale,
         }
         arrays = {"points": model.points, "targets": model.targets}
@@ -84,7 +110,8 @@ class Decision:
         )
         if unknown := set(settings["features"]) - set(FEATURES):
             raise ValueError(f"unknown feature {unknown.pop()}")
-        return cls(model, settings["features"], {label: float(settings["thresholds"][label]) for label in (FP, ELO)})
+        thresholds = {label: float(settings["thresholds"][label]) for label in (FP, ELO)}
+        return cls(model, settings["features"], thresholds, Edges(**settings["edges"]))
 
 
 def feature_table(candidates: Sequence[Candidate], features: Sequence[str]) -> np.ndarray:

@@ -1,12 +1,14 @@
-"""The evidence of the `default` model: small networks on a pretrained encoder."""
+"""The evidence of the `default` and `large` models: a small network on pretrained encoders."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from disfl_plugin.encoders.whisper import WhisperEncoder
+from disfl_plugin.encoders.base import Encoder
+from disfl_plugin.encoders.loading import describe, load_encoders
 from disfl_plugin.events import SAMPLE_RATE
 from disfl_plugin.functional.batching import in_batches
 from disfl_plugin.functional.grid import frames_in
@@ -28,48 +30,74 @@ def is_silent(waveform: Tensor) -> bool:
 
 
 class EncoderEvidence(Source):
-    """A frozen pretrained encoder under an ensemble of small networks, whose logits count by their ``shares``."""
+    """Frozen pretrained encoders under small networks, whose logits are added, each times its share.
 
-    def __init__(self, encoder: WhisperEncoder, networks: Sequence[nn.Module], shares: Sequence[float]) -> None:
+    A trained model has one network. `disfl fit` adds another.
+    """
+
+    def __init__(
+        self, encoders: Sequence[Encoder], networks: Sequence[EvidenceNetwork], shares: Sequence[float] = (1.0,)
+    ) -> None:
         super().__init__()
-        self.encoder, self.networks, self.shares = encoder, nn.ModuleList(networks), list(shares)
+        self.encoders = list(encoders)
+        self.networks = list(networks)
+        self.shares = list(shares)
+        self._parts = nn.ModuleList([*encoders, *networks])  # so that they move to a device together
 
     def batch(self, waveforms: Sequence[Tensor]) -> list[Tensor]:
-        heard = {index: self.encoder.spectrum(item) for index, item in enumerate(waveforms) if not is_silent(item)}
-        logits = dict(zip(heard, in_batches(self._run, list(heard.values())), strict=True))
+        heard = {index: waveform for index, waveform in enumerate(waveforms) if not is_silent(waveform)}
+        logits = dict(zip(heard, in_batches(self.logits, self.encode(list(heard.values()))), strict=True))
         quiet = torch.full((LOGITS,), -_SURE).index_fill(0, torch.tensor(QUIET), _SURE)
         return [logits.get(index, quiet.expand(frames_in(len(item)), -1)) for index, item in enumerate(waveforms)]
 
-    def _run(self, spectra: Tensor, mask: Tensor) -> Tensor:
-        return self.logits(self.encoder.encode(spectra, mask), mask)
+    def encode(self, waveforms: Sequence[Tensor]) -> list[Tensor]:
+        """Each waveform to ``(frames, width)``: the outputs of all the encoders, side by side."""
+        outputs = [encoder.batch(waveforms) for encoder in self.encoders]
+        strides = [encoder.stride for encoder in self.encoders]
+        return [
+            side_by_side(own, strides, torch.arange(frames_in(len(waveform))))
+            for waveform, *own in zip(waveforms, *outputs, strict=True)
+        ]
 
     def plus(self, network: EvidenceNetwork) -> "EncoderEvidence":
         """This evidence with the network's logits added."""
-        return EncoderEvidence(self.encoder, [*self.networks, network], [*self.shares, 1.0])
+        return EncoderEvidence(self.encoders, [*self.networks, network], [*self.shares, 1.0])
 
-    def logits(self, frames: Tensor, mask: Tensor | None = None) -> Tensor:
-        """``(batch, frames, width)`` to the ensemble's logits, computed in the encoder's precision."""
-        with torch.autocast(frames.device.type, torch.bfloat16, self.encoder.dtype == torch.bfloat16):
-            each = [network(frames, mask).float() for network in self.networks]
+    def logits(self, encoded: Tensor, mask: Tensor | None = None) -> Tensor:
+        """``(batch, frames, width)`` to the logits of `Evidence`, computed in the encoders' precision."""
+        with torch.autocast(encoded.device.type, torch.bfloat16, self.encoders[0].dtype == torch.bfloat16):
+            each = [network(encoded, mask).float() for network in self.networks]
         return torch.stack([share * logits for share, logits in zip(self.shares, each, strict=True)]).sum(0)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         settings = {
             "type": "encoder",
-            "encoder": self.encoder.source,
-            "fingerprint": self.encoder.fingerprint,
-            "layers": self.encoder.layers,
+            "encoders": list(map(describe, self.encoders)),
             "shares": self.shares,
             "channels": self.networks[0].channels,
         }
-        return settings, {name: tensor.half() for name, tensor in self.networks.state_dict().items()}
+        return settings, {name: tensor.half() for name, tensor in nn.ModuleList(self.networks).state_dict().items()}
 
     @classmethod
     def restore(
-        cls, settings: Mapping[str, Any], tensors: Mapping[str, Tensor], folder: str | None, dtype: torch.dtype
+        cls,
+        settings: Mapping[str, Any],
+        tensors: Mapping[str, Tensor],
+        folders: Sequence[str | Path],
+        dtype: torch.dtype,
     ) -> "EncoderEvidence":
-        encoder = WhisperEncoder.matching(settings["encoder"], settings["layers"], settings["fingerprint"], folder)
-        networks = [EvidenceNetwork(encoder.width, settings["channels"]) for _ in settings["shares"]]
-        source = cls(encoder.compute_in(dtype), networks, settings["shares"])
-        source.networks.load_state_dict(tensors)
-        return source
+        """``folders`` are local copies of the encoders, and ``dtype`` is what they are to compute in."""
+        encoders = [encoder.compute_in(dtype) for encoder in load_encoders(settings["encoders"], folders)]
+        width = sum(encoder.width for encoder in encoders)
+        networks = [EvidenceNetwork(width, settings["channels"]) for _ in settings["shares"]]
+        nn.ModuleList(networks).load_state_dict(tensors)
+        return cls(encoders, networks, settings["shares"])
+
+
+def side_by_side(outputs: Sequence[Tensor], strides: Sequence[int], frames: Tensor) -> Tensor:
+    """What each encoder says during each of these 20 ms frames. A step of ``stride`` frames is repeated."""
+    picked = [
+        output.index_select(0, (frames // stride).to(output.device))
+        for output, stride in zip(outputs, strides, strict=True)
+    ]
+    return torch.cat(picked, 1) if len(picked) > 1 else picked[0]

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from disfl_plugin.lexicon.inventory import FILLED_SOUNDS
 
-KINDS = ("quiet", "word", "filler")
-QUIET, WORD, FILLER = range(len(KINDS))
+KINDS = ("quiet", "word", "filler", "other")  # other: music, singing, laughter and any sound that is not speech
+QUIET, WORD, FILLER, OTHER = range(len(KINDS))
 HELD_S = (0.12, 0.2, 0.25, 0.3)  # the shorter steps teach the network to time a sound; the last is an ELO
 SOUNDS = (*FILLED_SOUNDS, "i", "l", "n", "o")
 LOGITS = len(KINDS) + len(HELD_S) + len(SOUNDS)
@@ -30,7 +30,11 @@ class Evidence(NamedTuple):
     @property
     def filler(self) -> Tensor:
         """The log-odds of a filler."""
-        return self.kind[..., FILLER] - self.kind[..., :FILLER].logsumexp(-1)
+        return self.kind[..., FILLER] - self.kind[..., [QUIET, WORD, OTHER]].logsumexp(-1)
+
+    def probabilities(self) -> Tensor:
+        """In the layout of the logits."""
+        return torch.cat([self.kind.softmax(-1), self.held.sigmoid(), self.sound.softmax(-1)], -1)
 
 
 class EvidenceNetwork(nn.Module):
@@ -40,7 +44,8 @@ class EvidenceNetwork(nn.Module):
         self, width: int, channels: int = 96, dropout: float = 0.15, offsets: Sequence[Sequence[int]] = _CENTRED
     ) -> None:
         super().__init__()
-        self.channels, self.offsets = channels, offsets
+        self.channels = channels
+        self.offsets = offsets
         self.project = nn.Linear(width, channels)
         self.norms = nn.ModuleList(nn.LayerNorm(channels) for _ in offsets)
         self.taps = nn.ModuleList(nn.Linear(len(own) * channels, channels) for own in offsets)

@@ -53,6 +53,7 @@ class SteadyVoice(Source):
         voiced = zero_crossings(samples, FRAME_SAMPLES, FRAME_SAMPLES) < self.MOST_CROSSINGS
         proposed = self._long_runs(loud & steady & voiced)
         kinds = torch.stack([~loud, loud & ~proposed, proposed], 1) * self.SURE
+        kinds = nn.functional.pad(kinds, (0, 1), value=-torch.inf)  # it knows of no other sounds
         return torch.cat([kinds, kinds.new_full((len(kinds), len(HELD_S)), -self.SURE), self.sound(cepstra)], 1)
 
     def _long_runs(self, flags: Tensor) -> Tensor:

@@ -20,11 +20,13 @@ from disfl_plugin.events import FP, SAMPLE_RATE, Event
 from disfl_plugin.functional.framing import at_least
 from disfl_plugin.storage.cache import weights_id
 from disfl_plugin.storage.model_file import open_model, save_model, under_prefix, with_prefix
-from disfl_plugin.tagging.candidates import Frames, find_candidates
+from disfl_plugin.tagging.candidates import Proposer, find_candidates
 from disfl_plugin.tagging.decision import NEITHER, Decision
 from disfl_plugin.tagging.evidence import EncoderEvidence
+from disfl_plugin.tagging.frames import Frames
 from disfl_plugin.tagging.lite import LiteEvidence
-from disfl_plugin.tagging.source import Source, as_rows
+from disfl_plugin.tagging.migration import migrate
+from disfl_plugin.tagging.source import Source
 from disfl_plugin.tagging.steady_voice import SteadyVoice
 from disfl_plugin.tagging.streaming import TagStream
 
@@ -41,23 +43,34 @@ class Tagger:
     def load(
         cls,
         model: str | Path = "default",
-        encoder: str | Path | None = None,
+        encoder: str | Path | Sequence[str | Path] | None = None,
         device: str = "cpu",
         precision: str = "auto",
     ) -> "Tagger":
-        """``model`` is ``default``, ``lite``, ``thesis`` or a folder.
+        """Load a shipped tagger, or one that was trained or fitted.
 
-        ``encoder`` is a local copy of its encoder, and ``precision`` the encoder's: ``auto``, ``fp32`` or ``bf16``.
+        Args:
+            model: ``default``, ``large``, ``lite``, ``thesis`` or a model folder.
+            encoder: A folder with a copy of the model's encoder, which is then not fetched. ``large`` has two
+                encoders, and takes a list.
+            device: Where to compute, such as ``cpu`` or ``cuda:0``.
+            precision: The encoders' number format: ``fp32``, ``bf16``, or ``auto`` for bf16 on a processor that has it.
+
+        Example:
+            >>> Tagger.load("lite").tag(torch.zeros(16000)).events
+            []
         """
         dtype = dtype_of(precision, device)
+        folders = [encoder] if isinstance(encoder, str | Path) else encoder or []
         shipped = sorted(folder.name for folder in _SHIPPED.iterdir() if folder.is_dir())
         if model not in shipped and not Path(model).exists():
             raise DisflError(f"{model}: no such model; use {', '.join(shipped)} or a model folder")
         with open_model(_SHIPPED / model if model in shipped else model, "tagger") as (settings, tensors):
+            migrate(settings, tensors)
             evidence, weights = settings["evidence"], under_prefix("evidence", tensors)
             decision = Decision.restore(settings["decision"], under_prefix("decision", tensors))
             if evidence["type"] == "encoder":
-                source: Source = EncoderEvidence.restore(evidence, weights, str(encoder) if encoder else None, dtype)
+                source: Source = EncoderEvidence.restore(evidence, weights, folders, dtype)
             else:
                 source = {"lite": LiteEvidence.restore, "steady_voice": SteadyVoice.restore}[evidence["type"]](
                     evidence, weights
@@ -89,9 +102,19 @@ class Tagger:
         audio: Audio,
         sample_rate: int = SAMPLE_RATE,
         progress: Progress | None = None,
-        observe: Callable[[Tensor], None] | None = None,
+        on_frames: Callable[[Frames], None] | None = None,
     ) -> Annotation:
-        """Tag a file, or a waveform at ``sample_rate``, of any length. ``observe`` is shown the rows."""
+        """Find the filled pauses and elongations in a recording of any length.
+
+        Args:
+            audio: A file, a `Clip`, or a waveform of the shape ``(time,)`` or ``(channels, time)``.
+            sample_rate: The waveform's, in Hz. A file states its own.
+            progress: Called with the seconds of audio that have just been read.
+            on_frames: Called with each block of frame evidence, in order.
+
+        Returns:
+            The duration and the events, in seconds of ``audio``.
+        """
         samples = 0
 
         def counted() -> Iterator[Tensor]:
@@ -103,11 +126,11 @@ class Tagger:
                     progress(len(block) / SAMPLE_RATE)
                 yield block
 
-        def observed() -> Iterator[Tensor]:
-            for rows in self.source.rows(counted()):
-                if observe:
-                    observe(rows)
-                yield rows
+        def observed() -> Iterator[Frames]:
+            for frames in self.source.frames(counted()):
+                if on_frames:
+                    on_frames(frames)
+                yield frames
 
         events = []
         with self.source.inference():
@@ -139,8 +162,7 @@ class Tagger:
 
     def _tag_windows(self, waveforms: Sequence[Tensor]) -> list[Annotation]:
         with self.source.inference():
-            rows = map(as_rows, waveforms, self.source.batch(waveforms))
-            found = [list(find_candidates([own], self.decision.features)) for own in rows]
+            found = [list(find_candidates([own], self.decision.features)) for own in self.source.clip_frames(waveforms)]
         verdicts = iter(self.decision.verdicts([candidate for own in found for candidate in own]))
         return [_tags(len(clip), islice(verdicts, len(own))) for clip, own in zip(waveforms, found, strict=True)]
 
@@ -155,8 +177,8 @@ class Tagger:
     def is_filler(self, segment: Audio, sample_rate: int = SAMPLE_RATE) -> bool:
         """The thesis's task: is this cut segment, as a whole, an FP and not a word?"""
         with self.source.inference():
-            rows = torch.cat(list(self.source.rows([at_least(read_audio(segment, sample_rate), 1)])))
-            whole = Frames(rows).measure(0, len(rows), self.decision.features)
+            frames = Frames.join(list(self.source.frames([at_least(read_audio(segment, sample_rate), 1)])))
+            whole = Proposer(frames).measure(0, len(frames), self.decision.features)
             return any(event.label == FP for event in self.decision.events([whole]))
 
 

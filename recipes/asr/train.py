@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from disfl_plugin.ablation.events import corpus_events
 from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.folds import assign_folds
 from disfl_plugin.corpus.manifests import read_transcribed
 from disfl_plugin.errors import DisflError, import_extra
 from disfl_plugin.events import SAMPLE_RATE
@@ -30,7 +31,6 @@ from disfl_plugin.recognisers.loading import load_recogniser
 from disfl_plugin.recognisers.training.corpus import Sentence, unseen_text
 from disfl_plugin.recognisers.training.model import SplitCTC, TrainableCTC
 from disfl_plugin.storage.cache import FrameCache, weights_id
-from disfl_plugin.tagging.training.corpus import assign_folds
 
 
 class Experiment:

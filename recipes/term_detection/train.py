@@ -11,9 +11,10 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from tqdm import tqdm
 
 from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.folds import assign_folds
 from disfl_plugin.corpus.manifests import Item, read_manifest
 from disfl_plugin.experiment import run_recipe
-from disfl_plugin.functional.grid import FRAME_RATE, FRAME_SAMPLES
+from disfl_plugin.functional.grid import FRAME_RATE, on_grid
 from disfl_plugin.scoring.intervals import bootstrap
 from disfl_plugin.search.features import Describer, Features, numbered, without_silence
 from disfl_plugin.search.matching import find_places
@@ -23,8 +24,7 @@ from disfl_plugin.search.training import Trials, fit_projection, fit_scoring, ph
 from disfl_plugin.storage.cache import FrameCache
 from disfl_plugin.storage.output import atomic_path
 from disfl_plugin.storage.tables import markdown_table, write_table
-from disfl_plugin.tagging.source import frame_rows
-from disfl_plugin.tagging.training.corpus import Labeller, assign_folds, load_corpus
+from disfl_plugin.tagging.training.corpus import Labeller, load_corpus
 
 DEFAULT, PAPER = ("default", None), ("paper", "pitch")
 METHODS = {
@@ -143,7 +143,7 @@ def main(hparams: dict[str, Any], run_opts: dict[str, Any]) -> None:
     for item in tqdm([*sentences, *queries], "Features", disable=None):
         (item.row["fold"],), waveform = map(str, assign_folds([item], hparams["folds"], fold_of)), read_audio(item.clip)
         plain[item.id] = torch.cat(list(numbered(describe.rows([waveform]))))
-        frames[item.id] = torch.cat(list(frame_rows([waveform], encode)))[:, FRAME_SAMPLES:].half()
+        frames[item.id] = torch.cat([values for _, values in on_grid([waveform], encode)]).half()
     terms = {word for item in queries for word in item.row["keyword"].split()}
     labelled = [(utterance.fold, phone_frames(utterance, frames[utterance.id], terms)) for utterance in corpus]
 

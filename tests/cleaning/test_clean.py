@@ -212,3 +212,12 @@ def test_the_ensemble_loads_with_another_vote_and_asks_for_its_metadata(disfl, t
     assert strict < lax
     assert "--meta age=" in disfl("clean", SAMPLE, "--dry-run", "--block-model", tmp_path)[2]
     assert disfl("clean", SAMPLE, "--dry-run", "--block-model", tmp_path, "--votes", "9", "--meta", "age=30")[0] == 0
+
+
+@pytest.mark.parametrize("name", ["music_jazz", "singing_vocalset_female1_vibrato"])
+def test_most_music_between_two_sentences_is_taken_for_no_block(name, tagger, sample, data):
+    music = read_audio(data / f"sounds/{name}.ogg")[: 10 * 16000]
+    sound = torch.cat([sample, music * sample.std() / music.std() / 3, sample])
+    span = len(sample) / 16000, (len(sample) + len(music)) / 16000
+    blocks = [cut.span for cut in Cleaner(tagger=tagger).plan(sound).cuts if cut.label == "block"]
+    assert sum(overlap(block, span) for block in blocks) < 2.5

@@ -17,7 +17,7 @@ WORDS = [Word("I", 1, 1.2, label="REP"), Word("I", 4, 4.2), Word("want", 4.2, 4.
     [("word", (1.2, 1.24), [(1, 4)]), ("word", (2, 2.3), []), ("word", (1.2, 1.5), []), ("word_again", (2, 2.3), [])],
 )
 def test_a_word_that_only_the_tagger_hears_between_two_sayings_is_not_cut(track, heard, cuts):
-    tracks = {name: np.zeros(5 * FRAME_RATE) for name in ("word", "word_again")}
+    tracks = {name: np.zeros(5 * FRAME_RATE) for name in ("word", "word_again", "other")}
     for word in WORDS:
         tracks["word"][frames_of(word.span)] = 1
     tracks[track][frames_of(heard)] = 1

@@ -93,8 +93,7 @@ def test_silence_a_tiny_clip_and_a_lone_um(mode, wav2vec2, tagger, sample):
         "elongated_words": [],
     }
     assert all(word.end <= 0.01 for word in transcriber.transcribe(sample[9000:9160]).words)
-    um = next(event for event in tagger.tag(sample).events if (event.label, event.sound) == ("FP", "m"))
-    result = transcriber.transcribe(sample[int(um.start * 16000) : int(um.end * 16000)])
+    result = transcriber.transcribe(sample[int(3.58 * 16000) : int(3.92 * 16000)])
     assert (result.text, result.tagged) == ("", "<filled:m>")
 
 

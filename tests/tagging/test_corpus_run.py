@@ -15,6 +15,7 @@ import torch
 from disfl_plugin import tag_corpus
 from disfl_plugin.cli.options import SAMPLE
 from disfl_plugin.corpus.manifests import read_manifest
+from disfl_plugin.tagging.corpus import CorpusRun
 from disfl_plugin.tagging.distributed import Team
 
 COMMAND = ["-m", "disfl_plugin", "tag"]
@@ -51,7 +52,7 @@ def test_a_run_equals_the_call_and_sets_bad_files_aside(tmp_path, sample, disfl,
     assert code == 1 and "1 set aside" in err and failure["id"] == "bad" and "not an audio file" in failure["error"]
 
     shutil.copy(SAMPLE, tmp_path / "bad.wav")
-    assert vars(tag_corpus(manifest, out, tagger)) == {"tagged": 1, "reused": 8, "failed": 0}
+    assert tag_corpus(manifest, out, tagger) == CorpusRun(tagged=1, reused=8, failed=0)
     assert len(lines(out / "tags.jsonl")) == 9 and not lines(out / "failed.jsonl")
     assert tag_corpus(manifest, out, "thesis").reused == 0
 

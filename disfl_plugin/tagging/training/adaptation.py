@@ -13,14 +13,14 @@ from torch.nn.utils.rnn import pad_sequence
 from disfl_plugin.corpus.manifests import find_inputs
 from disfl_plugin.errors import DisflError
 from disfl_plugin.events import ELO, FP, UNSURE, Event, overlap
-from disfl_plugin.functional.grid import FRAME_RATE, FRAME_SAMPLES, frames_of
+from disfl_plugin.functional.grid import FRAME_RATE, framed, frames_of, on_grid
 from disfl_plugin.lexicon.inventory import load_inventory
 from disfl_plugin.scoring.events import Damage, Detection, score_events, total
 from disfl_plugin.storage.model_file import check_model_output
 from disfl_plugin.tagging.candidates import find_candidates
 from disfl_plugin.tagging.evidence import EncoderEvidence
+from disfl_plugin.tagging.frames import Frames
 from disfl_plugin.tagging.network import LOGITS, Evidence, EvidenceNetwork
-from disfl_plugin.tagging.source import frame_rows, word_probability
 from disfl_plugin.tagging.tagger import Tagger, as_tagger
 from disfl_plugin.tagging.training.lessons import Lesson, read_lessons
 
@@ -36,8 +36,8 @@ _UNKNOWN = -1.0
 class Piece:
     """Some seconds of a lesson: the unit that is held out. ``targets`` says of each frame: filler? held?"""
 
-    rows: Tensor
-    frames: Tensor
+    frames: Frames
+    encoded: Tensor
     targets: Tensor
     labels: list[Event]
     complete: bool
@@ -81,16 +81,14 @@ def _targets(lesson: Lesson, frames: int) -> Tensor:
 
 
 def _pieces(lesson: Lesson, source: EncoderEvidence) -> Iterator[Piece]:
-    def frames_and_logits(waveform: Tensor) -> Tensor:
-        frames = source.encoder(waveform)
-        return torch.cat([source.logits(frames[None])[0], frames], 1)
+    def logits_and_encoded(waveform: Tensor) -> Tensor:
+        encoded = source.encode([waveform])[0]
+        return torch.cat([source.logits(encoded[None])[0], encoded.float()], 1)
 
-    table = torch.cat(
-        [
-            torch.zeros(0, FRAME_SAMPLES + LOGITS + source.encoder.width),
-            *frame_rows([lesson.waveform], frames_and_logits),
-        ]
-    )
+    if not len(lesson.waveform):
+        return
+    table = torch.cat([values for _, values in on_grid([lesson.waveform], logits_and_encoded)])
+    frames = Frames(framed(lesson.waveform), table[:, :LOGITS].clone())
     targets, start = _targets(lesson, len(table)), 0
     while start < len(table):
         end = min(start + _PIECE, len(table))
@@ -102,8 +100,8 @@ def _pieces(lesson: Lesson, source: EncoderEvidence) -> Iterator[Piece]:
             if start <= sum(event.span) / 2 * FRAME_RATE < end
         ]
         if lesson.complete or inside:
-            rows, frames = table[start:end].split([FRAME_SAMPLES + LOGITS, source.encoder.width], 1)
-            yield Piece(rows.clone(), frames.half(), targets[start:end], inside, lesson.complete, lesson.speaker)
+            encoded = table[start:end, LOGITS:].half()
+            yield Piece(frames[start:end], encoded, targets[start:end], inside, lesson.complete, lesson.speaker)
         start = end
 
 
@@ -115,24 +113,23 @@ def _learn(pieces: Sequence[Piece], start_from: EvidenceNetwork) -> EvidenceNetw
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.1, STEPS)
     # Most frames are already right. Crops are drawn toward fillers, and toward what the tagger gets wrong.
     targets = torch.cat([piece.targets[:, 0] for piece in pieces])
-    chances = torch.cat([Evidence.of(piece.rows[:, FRAME_SAMPLES:]).filler.sigmoid() for piece in pieces])
+    chances = torch.cat([piece.frames.evidence.filler.sigmoid() for piece in pieces])
     weights = torch.where(targets == _UNKNOWN, 0.002 + 0.3 * chances, 0.02 + (targets - chances).abs() + 0.3 * targets)
-    places = [(piece, frame) for piece in pieces for frame in range(len(piece.rows))]
+    places = [(piece, frame) for piece in pieces for frame in range(len(piece.frames))]
     device = network.output.weight.device
     for _ in range(STEPS):
         drawn = [places[index] for index in torch.multinomial(weights, _BATCH, True).tolist()]
         crops = [(piece, slice(max(0, frame - _CROP // 2), frame + _CROP // 2)) for piece, frame in drawn]
-        frames, rows, wanted = (
-            pad_sequence([getattr(piece, name)[crop] for piece, crop in crops], True, padding).to(device)
-            for name, padding in (("frames", 0), ("rows", 0), ("targets", 2 * _UNKNOWN))
-        )
+        encoded = pad_sequence([piece.encoded[crop] for piece, crop in crops], True).to(device)
+        wanted = pad_sequence([piece.targets[crop] for piece, crop in crops], True, 2 * _UNKNOWN).to(device)
+        heard = Frames.join([piece.frames[crop] for piece, crop in crops])
         real = wanted[..., 0] >= _UNKNOWN
-        change = network(frames.float(), real)[real]
-        logits, wanted = rows[..., FRAME_SAMPLES:][real] + change, wanted[real]
+        change = network(encoded.float(), real)[real]
+        logits, wanted = heard.logits.to(device) + change, wanted[real]
         said = torch.stack([Evidence.of(logits).filler, Evidence.of(logits).held[:, -1]], 1)
         # Where nothing was said, a filler that was found should still be found, and a clear word stay a word.
-        before = Evidence.of(rows[..., FRAME_SAMPLES:][real]).filler.sigmoid()
-        unchallenged = (wanted[:, 0] < 0) & ((before > 0.5) | (word_probability(rows[real]) > 0.95))
+        before = heard.evidence.filler.sigmoid().to(device)
+        unchallenged = (wanted[:, 0] < 0) & ((before > 0.5) | (heard.word_probability.to(device) > 0.95))
         weight = (wanted >= 0).float()
         wanted[unchallenged, 0], weight[unchallenged, 0] = before[unchallenged], _UNCHALLENGED
         loss = binary_cross_entropy_with_logits(said, wanted.clamp(min=0), weight)
@@ -145,10 +142,11 @@ def _learn(pieces: Sequence[Piece], start_from: EvidenceNetwork) -> EvidenceNetw
 
 @torch.no_grad()
 def _score(piece: Piece, tagger: Tagger, network: EvidenceNetwork | None) -> Score:
-    rows = piece.rows.clone()
+    frames = piece.frames
     if network:
-        rows[:, FRAME_SAMPLES:] += network(piece.frames[None].to(network.output.weight))[0].cpu()
-    events = tagger.decision.events(list(find_candidates([rows], tagger.decision.features)))
+        change = network(piece.encoded[None].to(network.output.weight))[0].cpu()
+        frames = Frames(frames.samples, frames.logits + change)
+    events = tagger.decision.events(list(find_candidates([frames], tagger.decision.features)))
     found = sum(event.label == FP for event in events)
     if not piece.complete:  # nothing is known of the rest
         events = [event for event in events if any(overlap(event.span, label.span) for label in piece.labels)]
@@ -174,7 +172,7 @@ def _folds(pieces: Sequence[Piece]) -> list[int]:
 def adapt(tagger: Tagger, lessons: Sequence[Lesson]) -> Adaptation:
     source = tagger.source
     if not isinstance(source, EncoderEvidence):
-        raise DisflError("only the default model, or one made from it, can be adapted")
+        raise DisflError("only the default and large models, or one made from them, can be adapted")
     with torch.no_grad():
         pieces = [piece for lesson in lessons for piece in _pieces(lesson, source)]
     if len(pieces) < 2:

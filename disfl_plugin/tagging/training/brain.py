@@ -1,6 +1,7 @@
-"""Training the evidence networks with SpeechBrain."""
+"""What all training with SpeechBrain shares here: the schedule, the checkpoints and the settings."""
 
-from collections.abc import Callable, Iterable, Sequence
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,12 +11,13 @@ import speechbrain as sb
 import torch
 from speechbrain.utils.checkpoints import Checkpointer
 from speechbrain.utils.epoch_loop import EpochCounter
-from torch import Tensor
+from torch import nn
 from torch.utils.data import DataLoader
 
-from disfl_plugin.tagging.network import EvidenceNetwork
-from disfl_plugin.tagging.training.examples import Crops, Example
-from disfl_plugin.tagging.training.targets import evidence_loss
+from disfl_plugin.tagging.source import Source
+from disfl_plugin.tagging.training.cached import CachedEncoder
+from disfl_plugin.tagging.training.crops import Crops, InputReader
+from disfl_plugin.tagging.training.examples import Example
 
 
 class ScheduledBrain(sb.Brain):
@@ -45,62 +47,74 @@ class CropBrain(ScheduledBrain):
         self.hparams.crops.epoch = epoch
 
 
-class EvidenceBrain(CropBrain):
-    def compute_forward(self, batch: Sequence[Tensor], stage: sb.Stage) -> Tensor:
-        frames, _, mask = batch
-        logits: Tensor = self.modules.network(frames.to(self.device, self.hparams.dtype), mask.to(self.device))
-        return logits
+@dataclass(kw_only=True)
+class Trainer:
+    """The settings that every evidence network is trained with.
 
-    def compute_objectives(self, logits: Tensor, batch: Sequence[Tensor], stage: sb.Stage) -> Tensor:
-        return evidence_loss(logits, *(part.to(self.device) for part in batch[1:]))
+    Attributes:
+        encoders: The names of the encoders that it uses, among the recipe's.
+        mix: Each origin's share of the crops.
+        crop_frames: The length of a crop, in 20 ms frames.
+        start_from: A tagger whose weights the recipe starts from, or None.
+    """
 
-
-@dataclass
-class CropTrainer:
-    """The settings that every network on `Crops` is trained with."""
-
+    encoders: list[str]
     mix: dict[str, float]
     epochs: int
-    steps_per_epoch: int
-    batch_size: int
-    crop_frames: int
-    lr: float
-    weight_decay: float
     seed: int
-
-    def schedule(self, examples: Sequence[Example], seed: int) -> dict[str, Any]:
-        """A `CropBrain`'s hparams."""
-        crops = Crops(examples, self.mix, self.steps_per_epoch * self.batch_size, self.crop_frames, seed)
-        return vars(self) | {"crops": crops, "steps": self.epochs * self.steps_per_epoch}
-
-
-@dataclass
-class NetworkTrainer(CropTrainer):
-    """Trains one network for each set of held-out folds that is asked for, resuming from checkpoints."""
-
-    make_network: Callable[[int], EvidenceNetwork]
+    steps_per_epoch: int = 200
+    batch_size: int = 16
+    crop_frames: int = 120
+    channels: int = 96
+    dropout: float = 0.25
+    lr: float = 0.002
+    weight_decay: float = 0.05
+    start_from: str | None = None
 
     def train(
         self,
         examples: Sequence[Example],
-        width: int,
+        encoders: Sequence[CachedEncoder],
         folder: Path,
         run_opts: dict[str, Any],
-        held_out: Iterable[int],
-    ) -> EvidenceNetwork:
-        folds = sorted(held_out)
-        seed = self.seed + sum(1 << fold for fold in folds)
-        torch.manual_seed(seed)
-        network, counter = self.make_network(width), EpochCounter(self.epochs)
-        seen = [example for example in examples if example.fold not in folds]
-        dtype = torch.bfloat16 if run_opts.get("precision") == "bf16" else torch.float32
-        name = "without-" + ("-".join(map(str, folds)) or "none")
-        brain = EvidenceBrain(
-            {"network": network},
-            partial(torch.optim.AdamW, lr=self.lr, weight_decay=self.weight_decay, fused=True),
-            self.schedule(seen, seed) | {"dtype": dtype},
-            run_opts,
-            Checkpointer(folder / name, {"network": network, "counter": counter}),
+        start: Source | None = None,
+    ) -> Source:
+        """Train a source of evidence, or resume it from its checkpoint in ``folder``.
+
+        ``start`` is a source of the same shape whose weights are trained further, or None for random ones.
+        """
+        raise NotImplementedError
+
+    def checkpoint_name(self, examples: Sequence[Example], modules: nn.Module, *others: object) -> str:
+        """It changes with every setting, every example and the first weights, so nothing stale is ever resumed."""
+        digest = hashlib.sha256(repr((self, others)).encode())
+        for weight in modules.state_dict().values():
+            digest.update(weight.cpu().numpy().tobytes())
+        for example in examples:
+            digest.update(f"{example.id} {example.corpus} {example.origin}".encode())
+            digest.update(example.samples.contiguous().numpy().data)
+            digest.update(example.targets.contiguous().numpy().data)
+        return digest.hexdigest()[:16]
+
+    def fit(
+        self,
+        brain_class: type[CropBrain],
+        modules: dict[str, nn.Module],
+        examples: Sequence[Example],
+        read_input: InputReader,
+        folder: Path,
+        run_opts: dict[str, Any],
+    ) -> None:
+        """Train ``modules`` in place, with checkpoints in ``folder``."""
+        crops = Crops(
+            examples, read_input, self.mix, self.steps_per_epoch * self.batch_size, self.crop_frames, self.seed
         )
-        brain.fit(counter, DataLoader(brain.hparams.crops, self.batch_size))
-        return network.cpu().eval()
+        counter = EpochCounter(self.epochs)
+        brain = brain_class(
+            modules,
+            partial(torch.optim.AdamW, lr=self.lr, weight_decay=self.weight_decay, fused=True),
+            vars(self) | {"crops": crops, "steps": self.epochs * self.steps_per_epoch},
+            run_opts,
+            Checkpointer(folder, modules | {"counter": counter}),
+        )
+        brain.fit(counter, DataLoader(crops, self.batch_size))

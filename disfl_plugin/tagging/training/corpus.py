@@ -1,14 +1,15 @@
 """From manifests with verbatim transcripts to aligned utterances in folds."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from torch import Tensor
 from tqdm import tqdm
 
-from disfl_plugin.audio.reading import native_rate, read_audio
-from disfl_plugin.corpus.manifests import Item, read_manifest
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.folds import assign_folds
+from disfl_plugin.corpus.manifests import read_manifest
 from disfl_plugin.encoders.alignment import Phone, PhoneAligner
 from disfl_plugin.errors import DisflError
 from disfl_plugin.lexicon.inventory import load_inventory
@@ -17,6 +18,8 @@ from disfl_plugin.storage.cache import cached_json
 from disfl_plugin.tagging.training.utterance import Token, Utterance, tokenise
 
 logger = logging.getLogger(__name__)
+
+_SHORTEST_CLIP_SAMPLES = 1000
 
 
 class Labeller:
@@ -36,20 +39,6 @@ class Labeller:
         return tokenise(waveform.numpy(), words, [Phone(*phone) for phone in phones], self.inventory)
 
 
-def assign_folds(items: Sequence[Item], folds: int, fold_of: dict[str, int] | None = None) -> list[int]:
-    """The manifest's ``fold`` column, or else speakers dealt out in turn. ``fold_of`` spans several manifests."""
-    fold_of = {} if fold_of is None else fold_of
-    if not all(item.has_speaker for item in items):
-        logger.warning("Without spk_id, each utterance counts as a speaker, and held-out figures will be too good")
-    if not any(item.row.get("fold") for item in items):
-        fresh = sorted({item.speaker for item in items} - fold_of.keys())
-        fold_of |= {speaker: index % folds for index, speaker in enumerate(fresh)}
-    for item in (item for item in items if item.row.get("fold") or item.speaker not in fold_of):
-        if fold_of.setdefault(item.speaker, fold := int(item.row.number("fold"))) != fold:
-            raise item.row.error(f"speaker {item.speaker} is in two folds; keep each speaker in one")
-    return [fold_of[item.speaker] for item in items]
-
-
 def load_corpus(
     manifest: str | Path, labeller: Labeller, folds: int, fold_of: dict[str, int] | None = None
 ) -> list[Utterance]:
@@ -61,19 +50,19 @@ def load_corpus(
         if item.transcript is None:
             raise DisflError(f"{manifest}: no wrd column; training needs verbatim transcripts")
         if tokens := labeller(read_audio(item.clip), item.transcript):
-            narrowband = (native_rate(item.clip.path) or 0) <= 8000
-            utterances.append(Utterance(item.id, item.speaker, fold, narrowband, tokens))
+            utterances.append(Utterance(item.id, item.speaker, fold, tokens))
     logger.info("%s: %d of %d utterances aligned", manifest, len(utterances), len(items))
     return utterances
 
 
-def load_clips(manifest: str | Path, filler_labels: dict[str, str]) -> list[Token]:
-    """Isolated clips to splice in. Those whose ``label`` is a key of ``filler_labels`` have that sound."""
+def load_clips(manifest: str | Path, filler_labels: Mapping[str, str]) -> list[Token]:
+    """Isolated clips without the silence around them. A ``label`` in ``filler_labels`` is a filler of that sound."""
     tokens = []
     for item in read_manifest(manifest):
-        waveform, label = read_audio(item.clip), item.row.text("label")
+        waveform = read_audio(item.clip)
+        label = item.row.text("label")
         loud = (waveform.abs() > 0.1 * waveform.abs().max()).nonzero()
-        if len(loud) and loud[-1] - loud[0] > 1000:
+        if len(loud) and loud[-1] - loud[0] > _SHORTEST_CLIP_SAMPLES:
             trimmed = waveform[int(loud[0]) : int(loud[-1])].numpy()
             tokens.append(Token.of(trimmed, label, filler_labels.get(label, "")))
     return tokens

@@ -1,123 +1,93 @@
-"""Training examples: utterances and their augmented copies, encoded once."""
+"""Training examples: windows of audio, with what is known of each of their frames."""
 
-import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import Dataset
 
-from disfl_plugin.audio.reading import Clip, read_blocks
-from disfl_plugin.events import to_samples
-from disfl_plugin.functional.grid import FRAME_SAMPLES
+from disfl_plugin.audio.reading import read_audio
+from disfl_plugin.corpus.folds import assign_folds
+from disfl_plugin.corpus.manifests import Item
+from disfl_plugin.events import ELO, FP, WORD, Event, Span
+from disfl_plugin.functional.grid import CONTEXT, FRAME_SAMPLES, WINDOW, frames_in, frames_of
 from disfl_plugin.functional.windows import windows
-from disfl_plugin.storage.cache import FrameCache
-from disfl_plugin.tagging.source import WINDOW
-from disfl_plugin.tagging.training.channel import other_channel, other_voice
-from disfl_plugin.tagging.training.splices import Splicer
-from disfl_plugin.tagging.training.targets import UNLABELLED, frame_targets
-from disfl_plugin.tagging.training.utterance import Token, Utterance
+from disfl_plugin.tagging import network
+from disfl_plugin.tagging.training.targets import aligned_targets, set_kind, unknown_targets, wordless_targets
+from disfl_plugin.tagging.training.utterance import Utterance
+
+# transcribed: a verbatim transcript labels it. sounds: it holds no speech. taught: a teacher labels it.
+# edited, held and clips: transcribed speech after `Splicer`, `HeldVowels` and `with_clips`.
+# alone: a filler or a held word that is cut out of such speech. voices: synthetic speech.
+Origin = Literal["transcribed", "sounds", "taught", "edited", "held", "clips", "alone", "voices"]
+SPLICED_FILLERS = ("held", "clips")
+MADE_UP = ("edited", "alone", "voices", *SPLICED_FILLERS)
+_SHORTEST_FRAMES = 10
 
 
 @dataclass(frozen=True)
 class Example:
-    """``origin`` names how it was made, which sets how often it is drawn. The spectra are the `lite` model's."""
+    """One window of the tagger's own grid, so that training and tagging share the encoders' cached output.
 
+    Attributes:
+        id: The recording's ID and the window's first sample.
+        corpus: The name of the manifest or folder that it is from.
+        origin: Where its labels come from, which sets how often it is drawn.
+        fold: The fold that it is held out with.
+        samples: ``(time,)``, at 16 kHz.
+        targets: See `disfl_plugin.tagging.training.targets`.
+    """
+
+    id: str
+    corpus: str
+    origin: Origin
     fold: int | None
-    origin: str
-    frames_file: Path
-    spectra_file: Path
+    samples: Tensor
     targets: Tensor
 
-
-class Caches(NamedTuple):
-    frames: FrameCache
-    spectra: FrameCache
-
-
-def encode(utterance: Utterance, samples: np.ndarray, origin: str, caches: Caches) -> Iterator[Example]:
-    targets = frame_targets(utterance)
-    if origin == "unlabelled":
-        targets[:, 0] = UNLABELLED
-    for window in windows([torch.from_numpy(samples)], WINDOW, 0):
-        own_targets = targets[window.offset // FRAME_SAMPLES :][: WINDOW // FRAME_SAMPLES]
-        files = caches.frames.store(window.data), caches.spectra.store(window.data)
-        yield Example(utterance.fold, origin, *files, own_targets)
+    def windows(self) -> Iterator["Example"]:
+        """A whole recording, divided as the tagger would divide it."""
+        for window in windows([self.samples], WINDOW, CONTEXT):
+            targets = self.targets[window.offset // FRAME_SAMPLES :][: frames_in(len(window.data))]
+            if len(targets) >= _SHORTEST_FRAMES:
+                yield replace(self, id=f"{self.id} {window.offset}", samples=window.data, targets=targets)
 
 
-def augmented(utterance: Utterance, splicer: Splicer | None, copy: int, seed: int) -> tuple[Utterance, np.ndarray]:
-    """A copy in another voice and channel. Its randomness is its own, so the cache outlives other changes."""
-    rng = np.random.default_rng([seed, copy, zlib.crc32(utterance.id.encode()), splicer is None])
-    edited = other_voice(splicer(utterance, rng) if splicer else utterance, rng.uniform(0.86, 1.16))
-    return edited, other_channel(edited, rng)
-
-
-def alone(utterance: Utterance, samples: np.ndarray) -> Iterator[tuple[Utterance, np.ndarray]]:
-    """Each filler and each elongated word, cut out: speech that comes with no context."""
-    for token, start_s, end_s in utterance.timed_tokens():
-        single = replace(utterance, tokens=(token,))
-        if len(token.samples) >= to_samples(0.15) and single.events():
-            yield single, samples[to_samples(start_s) : to_samples(end_s)]
-
-
-def make_examples(
-    utterances: Iterable[Utterance], splicer: Splicer, caches: Caches, copies: Mapping[str, int], seed: int
+def aligned_examples(
+    utterance: Utterance, corpus: str, origin: Origin, unsure: Sequence[Span] = ()
 ) -> Iterator[Example]:
-    """Each utterance as it is, its ``spliced`` copies, and ``hesitant`` ones if real speech hesitates in it."""
-    for utterance in utterances:
-        hesitant = utterance.fold is not None and utterance.is_hesitant
-        versions = [("hesitant" if hesitant else "plain", (utterance, utterance.samples))]
-        versions += [
-            ("hesitant", augmented(utterance, None, copy, seed)) for copy in range(copies["hesitant"] * hesitant)
-        ]
-        versions += [("spliced", augmented(utterance, splicer, copy, seed)) for copy in range(copies["spliced"])]
-        for origin, version in versions:
-            yield from encode(*version, origin, caches)
-        for _, version in versions[: len(versions) - copies["spliced"] + 1]:
-            for segment in alone(*version):
-                yield from encode(*segment, "alone", caches)
+    """Speech whose verbatim transcript is aligned. In the ``unsure`` spans, a teacher decides instead."""
+    targets = aligned_targets(utterance)
+    for span in unsure:
+        targets[frames_of(span)] = torch.nan
+    return Example(utterance.id, corpus, origin, utterance.fold, torch.from_numpy(utterance.samples), targets).windows()
 
 
-def unlabelled_examples(clips: Iterable[Clip], caches: Caches, copies: int, seed: int) -> Iterator[Example]:
-    """Speech in any language, of which only a teacher can say anything."""
-    for clip in clips:
-        for window in windows(read_blocks(clip), WINDOW * 3 // 4, 0):  # a slower copy still fits one window
-            name = f"{Path(clip.path).name} {window.offset}"
-            piece = Utterance(name, name, None, False, (Token.of(window.data.numpy()),))
-            if len(piece.samples) >= to_samples(1):
-                for version in [(piece, piece.samples), *(augmented(piece, None, n, seed) for n in range(copies))]:
-                    yield from encode(*version, "unlabelled", caches)
+def taught_examples(
+    items: Sequence[Item], corpus: str, folds: int, labels_of: Callable[[Item], Sequence[Event]]
+) -> Iterator[Example]:
+    """Speech in any language, of which nothing is known but the words and fillers that have labels."""
+    for item, fold in zip(items, assign_folds(items, folds), strict=True):
+        samples = read_audio(item.clip)
+        targets = unknown_targets(frames_in(len(samples)))
+        own = labels_of(item)
+        set_kind(targets, [label.span for label in own if label.label in (WORD, ELO)], network.WORD)
+        set_kind(targets, [label.span for label in own if label.label == FP], network.FILLER)
+        yield from Example(item.id, corpus, "taught", fold, samples, targets).windows()
 
 
-class Crops(Dataset[tuple[Tensor, Tensor, Tensor]]):
-    """Random crops as (frames, targets, mask). ``mix`` gives each origin's share of them."""
+def sound_examples(items: Sequence[Item], corpus: str, folds: int) -> Iterator[Example]:
+    """Recordings that hold no speech."""
+    for item, fold in zip(items, sound_folds(items, folds), strict=True):
+        samples = read_audio(item.clip)
+        yield from Example(item.id, corpus, "sounds", fold, samples, wordless_targets(samples)).windows()
 
-    def __init__(
-        self, examples: Sequence[Example], mix: Mapping[str, float], size: int, frames: int, seed: int
-    ) -> None:
-        self.examples, self.size, self.frames, self.seed, self.epoch = examples, size, frames, seed, 0
-        lengths = np.array([len(example.targets) for example in examples], float)
-        origins = np.array([example.origin for example in examples])
-        weights = np.zeros(len(examples))
-        for origin in set(origins):
-            weights[origins == origin] = mix[origin] * lengths[origins == origin] / lengths[origins == origin].sum()
-        self.cumulative = np.cumsum(weights / weights.sum())
 
-    def __len__(self) -> int:
-        return self.size
-
-    def __getitem__(self, index: int) -> tuple[Tensor, Tensor, Tensor]:
-        rng = np.random.default_rng([self.seed, self.epoch, index])
-        example = self.examples[int(np.searchsorted(self.cumulative[:-1], rng.random()))]
-        spare = max(0, len(example.targets) - self.frames)
-        # Overshooting and clipping keeps an utterance's two ends from being drawn too seldom.
-        start = int(np.clip(rng.integers(-self.frames // 2, spare + self.frames // 2), 0, spare))
-        frames = torch.from_numpy(np.array(np.load(example.frames_file, mmap_mode="r")[start : start + self.frames]))
-        targets = example.targets[start : start + self.frames]
-        padding = (0, 0, 0, self.frames - len(frames))
-        mask = torch.arange(self.frames) < len(frames)
-        return torch.nn.functional.pad(frames, padding), torch.nn.functional.pad(targets, padding), mask
+def sound_folds(items: Sequence[Item], folds: int) -> list[int]:
+    """Files whose names differ only after the last - or _ are takes of one source, and stay in one fold."""
+    sources = [re.sub(r"[-_][^-_]*$", "", Path(item.clip.path).stem) for item in items]
+    fold_of = {source: index % folds for index, source in enumerate(sorted(set(sources)))}
+    return [fold_of[source] for source in sources]

@@ -100,7 +100,7 @@ class _Reader:
         if not (tokens := self.labeller(waveform, transcript)):
             logger.warning("%s: left out, since its transcript could not be aligned as English", item.audio)
             return None
-        utterance = Utterance(item.id, item.speaker, None, False, tokens)
+        utterance = Utterance(item.id, item.speaker, None, tokens)
         words = [Event(start, end, WORD) for token, start, end in utterance.timed_tokens() if token.is_word]
         fillers = [event for event in utterance.events() if event.label == FP]
         return Lesson(waveform, words + fillers, not self.partial, item.speaker)

@@ -1,9 +1,14 @@
 """Small operations on 16 kHz samples, from which the augmentation builds new sounds."""
 
+import io
+
+import av
 import numpy as np
 import soxr
+import torch
 from scipy.signal import get_window
 
+from disfl_plugin.audio.writing import Encoding, encode
 from disfl_plugin.events import SAMPLE_RATE, to_samples
 
 
@@ -44,3 +49,12 @@ def whispered(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Noise with the same spectrum."""
     spectrum = np.fft.rfft(samples)
     return np.fft.irfft(spectrum * np.exp(2j * np.pi * rng.random(len(spectrum))), len(samples)).astype(np.float32)
+
+
+def through_mp3(samples: np.ndarray, bit_rate: int) -> np.ndarray:
+    file = io.BytesIO()
+    encoding = Encoding("libmp3lame", SAMPLE_RATE, "mono", bit_rate=bit_rate)
+    encode([torch.from_numpy(samples[None])], file, encoding, "mp3")
+    file.seek(0)
+    with av.open(file, "r") as container:
+        return np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])

@@ -43,16 +43,15 @@ def _hesitant(sentence: str, rng: np.random.Generator) -> str:
     return " ".join(words)
 
 
-def synthesize(
-    voices: Sequence[str], sentences: Sequence[str], labeller: Labeller, folder: str | Path, seed: int
-) -> Iterator[Utterance]:
-    """Each voice reads each sentence, hesitating at random, and then says each meaningful sound."""
+def synthesize(voices: Sequence[str], labeller: Labeller, folder: str | Path, seed: int) -> Iterator[Utterance]:
+    """Each voice reads each sentence, hesitating at random."""
+    sentences = Path(__file__).with_name("sentences.txt").read_text(encoding="utf-8").splitlines()
     rng = np.random.default_rng(seed)
     for voice in map(Voice, voices):
         for text in tqdm([_hesitant(sentence, rng) for sentence in sentences], voice.name, disable=None):
             waveform = _cached(voice, text, rng.uniform(0.9, 1.35), folder)
             if tokens := labeller(torch.nn.functional.pad(waveform, (2400, 2400)), text):
-                yield Utterance(f"{voice.name}: {text}", voice.name, None, False, tokens)
+                yield Utterance(f"{voice.name}: {text}", voice.name, None, tokens)
 
 
 def meaningful_clips(voices: Sequence[str], folder: str | Path) -> list[Token]:

@@ -10,9 +10,10 @@ from disfl_plugin.classify import KDEBayes
 from disfl_plugin.events import ELO, FP, to_samples
 from disfl_plugin.tagging.candidates import THESIS_FEATURES
 from disfl_plugin.tagging.decision import Decision
+from disfl_plugin.tagging.network import Evidence
 from disfl_plugin.tagging.steady_voice import SteadyVoice
 from disfl_plugin.tagging.tagger import Tagger
-from disfl_plugin.tagging.training.targets import NO_SOUND, frame_targets
+from disfl_plugin.tagging.training.targets import aligned_targets
 from disfl_plugin.tagging.training.utterance import Utterance
 
 SHORTEST_S = 0.2  # the thesis's shortest segment
@@ -31,9 +32,10 @@ def fit_thesis(utterances: Sequence[Utterance]) -> Tagger:
             segment = waveform[to_samples(event.start) : to_samples(event.end)]
             features.append([float(transform(segment)) for transform in THESIS_FEATURES.values()])
             labels.append(event.label)
-        targets = frame_targets(utterance)[:, 2].long()
-        cepstra.append(source.cepstra(waveform)[targets != NO_SOUND])
-        sounds.append(targets[targets != NO_SOUND])
+        targets = Evidence.of(aligned_targets(utterance)).sound
+        named = ~targets[:, 0].isnan()
+        cepstra.append(source.cepstra(waveform)[named])
+        sounds.append(targets[named].argmax(1))
     namer = LogisticRegression(max_iter=1000).fit(torch.cat(cepstra).numpy() / 20, torch.cat(sounds).numpy())
     source.sound.weight.zero_()[namer.classes_] = torch.from_numpy(namer.coef_ / 20).float()
     source.sound.bias.fill_(-1e4)[namer.classes_] = torch.from_numpy(namer.intercept_).float()

@@ -64,12 +64,11 @@ class Token:
 
 @dataclass(frozen=True)
 class Utterance:
-    """``fold`` is None for speech that is never held out. ``narrowband`` audio has nothing above 4 kHz."""
+    """``fold`` is None for speech that is never held out."""
 
     id: str
     speaker: str
     fold: int | None
-    narrowband: bool
     tokens: tuple[Token, ...]
 
     @property
@@ -86,14 +85,6 @@ class Utterance:
             for piece in token.pieces:
                 yield token, piece, position / SAMPLE_RATE, (position + len(piece.samples)) / SAMPLE_RATE
                 position += len(piece.samples)
-
-    @property
-    def is_hesitant(self) -> bool:
-        """Whether it has a filler, or a word that ends in a long sound like one."""
-        endings = [token.pieces[-1] for token in self.tokens]
-        return any(token.filler_sound for token in self.tokens) or any(
-            ending.phone in FILLER_LIKE and ending.duration_s >= 0.25 for ending in endings
-        )
 
     def events(self) -> list[Event]:
         """The fillers and held sounds that a perfect tagger would find."""
