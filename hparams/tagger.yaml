@@ -1,5 +1,5 @@
 # Rebuilds the shipped taggers, and scores them on speakers that they never saw. See docs/training.md.
-#   disfl align DATA/osce --verbatim --export results/tagger/osce-words.csv
+#   python recipes/tagger/align.py DATA/osce results/tagger/osce-words.csv
 #   python recipes/tagger/train.py hparams/tagger.yaml --data_folder DATA
 #   python recipes/tagger/evaluate.py hparams/tagger.yaml --data_folder DATA
 seed: 0
@@ -23,8 +23,9 @@ unlabelled:
 # Recordings without speech.
 sounds:
   - !ref <data_folder>/sounds
-# Label files, matched by ID. `labels` have a person's times, and their fillers and words outrank the teacher.
-# Of `words`, which an aligner timed, only the words count. The teacher decides a span that is labelled `unsure`.
+# Label files for `unlabelled`, matched by ID. `labels` have a person's times, and their fillers and words outrank the
+# teacher. Of `words`, which an aligner timed, only the words count. For `manifests`, only spans labelled `unsure` are
+# used: the teacher decides those.
 labels: []
 words:
   - !ref <data_folder>/wuw2/words-revised.csv

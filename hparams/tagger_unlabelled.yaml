@@ -14,9 +14,9 @@ finishing: {}
 labels: []
 words: []
 
-# One of the folds is held out once, to fit the decision.
+# Each fold is held out once, to fit the decision.
 folds: 3
-test_folds: [0]
+test_folds: [0, 1, 2]
 corpora: !new:disfl_plugin.tagging.training.material.Corpora
   unlabelled: [!ref <data_folder>]
   labels: !ref <labels>

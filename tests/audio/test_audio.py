@@ -122,7 +122,9 @@ def test_channel_picks_one_side_of_a_call_in_every_command(tmp_path, sample, dis
     soundfile.write(call := tmp_path / "call.wav", torch.stack([other, sample], 1), 16000, "FLOAT")
     expected = tagger.tag(sample).to_json()["events"]
     for command, side, events in [("tag", "B", expected), ("tag", "left", []), ("transcribe", "1", expected)]:
-        assert json.loads(disfl(command, call, "--channel", side, "--format", "jsonl")[1])["events"] == events
+        found = json.loads(disfl(command, call, "--channel", side, "--format", "jsonl")[1])["events"]
+        # A transcript also names each event's word.
+        assert [{name: event[name] for name in event if name != "word"} for event in found] == events
     assert disfl("clean", call, "--channel", "right", "--dry-run")[1].count("filler") == 2
     code, _, err = disfl("tag", call, "--channel", "2")
     assert code == 1 and "no channel 2; it has 2" in err

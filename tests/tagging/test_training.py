@@ -13,6 +13,7 @@ from hyperpyyaml import load_hyperpyyaml
 
 from disfl_plugin import DisflError, Tagger
 from disfl_plugin.annotations.annotation import Annotation
+from disfl_plugin.annotations.labels import read_labels
 from disfl_plugin.corpus.manifests import find_inputs
 from disfl_plugin.events import Event, overlap
 from disfl_plugin.functional.grid import framed, frames_in, frames_of
@@ -232,4 +233,22 @@ def test_a_folder_without_labels_is_enough(voices, sample, tmp_path):
     for model in ("default", "lite"):
         trained = Tagger.load(tmp_path / "out" / model)
         assert not torch.equal(trained.source(sample), Tagger.load(model).source(sample))
-        assert len(fillers(trained.tag(sample).events)) == 2
+        assert "m" in [event.sound for event in fillers(trained.tag(sample).events)]
+        assert trained.decision.stored()[0] == Tagger.load(model).decision.stored()[0]  # six fillers fit no other
+
+
+def test_one_speaker_is_refused_before_any_training(voices, tmp_path):
+    (tmp_path / "one.csv").write_text("ID,wav,spk_id\n" + "".join(f"{n},audio/{n}.wav,same\n" for n in range(3)))
+    with (ROOT / "hparams/tagger_unlabelled.yaml").open() as file:
+        hparams = load_hyperpyyaml(file, {"data_folder": str(tmp_path / "one.csv"), "output_folder": str(tmp_path)})
+    with pytest.raises(DisflError, match="give more speakers"):
+        TaggerExperiment(hparams, {"device": "cpu"}).train()
+
+
+def test_the_recipes_aligner_times_only_what_is_written(sample, tmp_path):
+    soundfile.write(tmp_path / "talk.wav", sample, 16000)
+    (tmp_path / "talk.txt").write_text("D: " + VERBATIM.replace(" um ", " "))
+    subprocess.run([sys.executable, ROOT / "recipes/tagger/align.py", tmp_path, tmp_path / "words.csv"], check=True)
+    labels = read_labels(tmp_path / "words.csv")["talk"]
+    assert len(labels) == len(VERBATIM.split()) - 1
+    assert [bool(overlap(label.span, UH)) for label in fillers(labels)] == [True]

@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from disfl_plugin.audio.reading import read_audio
-from disfl_plugin.corpus.folds import assign_folds
 from disfl_plugin.corpus.manifests import Item
 from disfl_plugin.events import ELO, FP, WORD, Event, Span
 from disfl_plugin.functional.grid import CONTEXT, FRAME_SAMPLES, WINDOW, frames_in, frames_of
@@ -67,10 +66,10 @@ def aligned_examples(
 
 
 def taught_examples(
-    items: Sequence[Item], corpus: str, folds: int, labels_of: Callable[[Item], Sequence[Event]]
+    items: Sequence[Item], corpus: str, folds: Sequence[int], labels_of: Callable[[Item], Sequence[Event]]
 ) -> Iterator[Example]:
     """Speech in any language, of which nothing is known but the words and fillers that have labels."""
-    for item, fold in zip(items, assign_folds(items, folds), strict=True):
+    for item, fold in zip(items, folds, strict=True):
         samples = read_audio(item.clip)
         targets = unknown_targets(frames_in(len(samples)))
         own = labels_of(item)

@@ -1,6 +1,8 @@
 """The tagger's recipe from its settings to its output folder: what `recipes/tagger` runs."""
 
 import json
+import shutil
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from disfl_plugin.storage.output import write_text
 from disfl_plugin.tagging.evidence import EncoderEvidence
 from disfl_plugin.tagging.tagger import Tagger
 from disfl_plugin.tagging.training.cached import CachedEncoder
+from disfl_plugin.tagging.training.examples import Example
 from disfl_plugin.tagging.training.recipe import Fold, TaggerRecipe
 from disfl_plugin.tagging.training.thesis import fit_thesis
 
@@ -36,6 +39,7 @@ class TaggerExperiment:
         if unknown := set(hparams["models"]) - {*hparams["trainers"], "thesis"}:
             raise DisflError(f"models: there is no trainer for {min(unknown)}")
         utterances, examples = hparams["corpora"].read(self.cache_folder)
+        _check_folds(examples, hparams["folds"], hparams["test_folds"])
 
         @cache
         def encoder(name: str) -> CachedEncoder:
@@ -60,6 +64,8 @@ class TaggerExperiment:
                 taggers = {fold: fit_thesis(own) for fold, own in seen.items()}
             else:
                 taggers = recipe.taggers(model)
+            for earlier in self.output_folder.glob(f"folds/*/{model}"):
+                shutil.rmtree(earlier)  # or they would be evaluated in the new model's name
             for fold, tagger in taggers.items():
                 tagger.save(self._folder(model, fold))
 
@@ -94,3 +100,14 @@ class TaggerExperiment:
             return tagger
         encoders = list(map(self._cached, source.encoders))
         return Tagger(EncoderEvidence(encoders, source.networks, source.shares), tagger.decision)
+
+
+def _check_folds(examples: Sequence[Example], folds: int, test_folds: Sequence[int]) -> None:
+    present = {example.fold for example in examples if example.fold is not None}
+    if outside := present - set(range(folds)):
+        raise DisflError(f"a manifest has fold {min(outside)}; number the {folds} folds from 0")
+    if len(present) < 2 or not present.issuperset(test_folds):
+        raise DisflError(
+            f"the speech fills {len(present)} of the {folds} folds, so none can be held out; "
+            "give more speakers, or more recordings if there is no spk_id"
+        )

@@ -76,6 +76,10 @@ class HeadTrainer(Trainer):
 
     def _load(self, network: EvidenceNetwork, start: Source, encoders: Sequence[CachedEncoder]) -> None:
         shape = [encoder.model_id for encoder in encoders], self.channels
+        if isinstance(start, EncoderEvidence) and len(start.networks) > 1:
+            raise DisflError(
+                f"start_from: {self.start_from} has several networks, as after disfl fit; use one with one"
+            )
         if not isinstance(start, EncoderEvidence) or shape != (
             [encoder.model_id for encoder in start.encoders],
             start.networks[0].channels,

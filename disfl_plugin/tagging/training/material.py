@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from disfl_plugin.annotations.labels import read_reference
+from disfl_plugin.corpus.folds import assign_folds
 from disfl_plugin.corpus.item import Item
 from disfl_plugin.corpus.manifests import find_inputs, read_manifest
 from disfl_plugin.corpus.naming import blank_annotation
@@ -70,7 +71,8 @@ class Corpora:
                 if not unsure:
                     sure.append(utterance)
         for path in self.unlabelled:
-            examples += taught_examples(find_inputs([path]), _name(path), self.folds, labels.of)
+            items = find_inputs([path])
+            examples += taught_examples(items, _name(path), assign_folds(items, self.folds, fold_of), labels.of)
         for path in self.sounds:
             examples += sound_examples(find_inputs([path]), _name(path), self.folds)
         labels.check_used()

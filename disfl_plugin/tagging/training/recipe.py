@@ -1,6 +1,7 @@
 """Building taggers from folds, in the same way whether they are to be tested or shipped."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +11,8 @@ import torch
 from tqdm import tqdm
 
 from disfl_plugin.errors import DisflError
-from disfl_plugin.tagging.decision import Edges
+from disfl_plugin.events import ELO, FP
+from disfl_plugin.tagging.decision import NEITHER, Decision, Edges
 from disfl_plugin.tagging.network import FILLER, Evidence
 from disfl_plugin.tagging.source import Source
 from disfl_plugin.tagging.tagger import Tagger
@@ -26,6 +28,7 @@ Fold = int | None  # the fold that a model never sees, or None for the model tha
 # Crops are drawn around fillers, so a network overrates their odds about threefold. The rounds gain from that, since
 # their first teachers miss fillers. What the students and the decision learn from is corrected by this log-odds.
 CAUTION = 1.0
+_FEWEST_CANDIDATES = 30  # of each class, for a density worth having
 
 
 def taught(examples: Sequence[Example], teachers: Sequence[Source], caution: float = 0.0) -> list[Example]:
@@ -98,9 +101,18 @@ class TaggerRecipe:
         sources[None] = self.source(model, None)
         taggers = {}
         for without in self.saved_folds:
-            decision = fit_decision([own for own in held_out if own.fold != without], self.features, self.edges)
+            decision = self._decision(model, [own for own in held_out if own.fold != without])
             taggers[without] = Tagger(sources[without], decision)
         return taggers
+
+    def _decision(self, model: str, held_out: Sequence[Labelled]) -> Decision:
+        """With few candidates of some class, a model that starts from another keeps that one's decision."""
+        counts = Counter(label for example in held_out for label in example.labels)
+        start_from = self.trainers[model].start_from
+        if start_from and min(counts[label] for label in (FP, ELO, NEITHER)) < _FEWEST_CANDIDATES:
+            logger.info("Too few candidates to fit a decision, so %s keeps that of %s", model, start_from)
+            return Tagger.load(start_from).decision
+        return fit_decision(held_out, self.features, self.edges)
 
     def source(self, model: str, without: Fold) -> Source:
         """The model's network, trained on all but one fold."""
