@@ -20,6 +20,7 @@ from disfl_plugin.lexicon.lexicon import Lexicon
 from disfl_plugin.search.model import SearchModel
 from disfl_plugin.storage.journal import Journal
 from disfl_plugin.tagging import corpus
+from disfl_plugin.tagging.corpus import CorpusRun
 
 STORED = Path(__file__).parent / "0.2.0"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -50,7 +51,7 @@ def test_the_same_model_and_files_find_their_work_in_its_journal(monkeypatch):
 
 
 def test_a_corpus_folder_is_taken_up_again_without_a_flag(copy):
-    assert vars(tag_corpus(copy / "corpus.csv", copy / "corpus", "thesis")) == {"tagged": 2, "reused": 0, "failed": 1}
+    assert tag_corpus(copy / "corpus.csv", copy / "corpus", "thesis") == CorpusRun(2, 0, 1)
     assert tag_corpus(copy / "corpus.csv", copy / "corpus", "thesis").reused == 2
 
 
